@@ -1,0 +1,1 @@
+"""Immutable values (variables, factors, models, projects) and the pure edits on them."""

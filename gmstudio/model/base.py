@@ -1,0 +1,245 @@
+"""What every kind of model shares: variables, factors, and the edits that treat them alike.
+
+Models are immutable. Every edit returns a new model that shares the tables it did not touch.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gmstudio.model.errors import ModelError
+from gmstudio.model.factor import Array, Factor, check_size
+from gmstudio.model.structure import Edge, Graph
+from gmstudio.model.variable import Variable, check_name, repeated
+
+
+class Model(ABC):
+    """A distribution proportional to the product of `factors`, which are keyed by name."""
+
+    kind: ClassVar[str]
+    directed: ClassVar[bool] = False
+    """Whether the factors are conditional tables, one for each variable, so that Z = 1."""
+    has_squares: ClassVar[bool] = False
+    """Whether the factors are drawn as nodes of their own."""
+
+    variables: Mapping[str, Variable]
+    factors: Mapping[str, Factor]
+
+    def __init__(
+        self, variables: Iterable[Variable] = (), factors: Iterable[Factor] | Mapping[str, Factor] = ()
+    ) -> None:
+        variables = list(variables)
+        if (name := repeated(variable.name for variable in variables)) is not None:
+            raise ModelError(f"Two variables are called “{name}”.")
+        vars(self)["variables"] = MappingProxyType({variable.name: variable for variable in variables})
+        vars(self)["factors"] = MappingProxyType(self._keyed(factors))
+        for key, factor in self.factors.items():
+            self.check_table(key, factor)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A model cannot be changed; its edits return a new one.")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return False
+        same_variables = list(self.variables.values()) == list(other.variables.values())
+        return same_variables and self.factors == other.factors
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (list(self.variables.values()), dict(self.factors))
+
+    def __repr__(self) -> str:
+        return f"<{self.kind}: {len(self.variables)} variables, {len(self.factors)} tables>"
+
+    # What each kind decides for itself.
+
+    @abstractmethod
+    def _keyed(self, factors: Iterable[Factor] | Mapping[str, Factor]) -> dict[str, Factor]: ...
+
+    @abstractmethod
+    def _draw(self) -> Graph: ...
+
+    @abstractmethod
+    def _check_numbers(self, key: str, factor: Factor) -> None: ...
+
+    @abstractmethod
+    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Array: ...
+
+    @abstractmethod
+    def term(self, key: str, names: Mapping[str, str] | None = None) -> str:
+        """A table as it is written in the joint distribution, such as P(C | A, B)."""
+
+    @abstractmethod
+    def table_of(self, nodes: Collection[str]) -> str | None:
+        """The table that someone who points at these nodes means, if there is one."""
+
+    @abstractmethod
+    def connect(self, a: str, b: str) -> Self: ...
+
+    @abstractmethod
+    def disconnect(self, edge: Edge) -> Self: ...
+
+    # Questions.
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self._draw()
+
+    @cached_property
+    def sizes(self) -> Mapping[str, int]:
+        return {name: len(variable.states) for name, variable in self.variables.items()}
+
+    @cached_property
+    def scopes(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(factor.scope for factor in self.factors.values())
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(factor.values.size for factor in self.factors.values())
+
+    @property
+    def untouched(self) -> bool:
+        """Whether every table is still flat, as it is when only the graph has been drawn."""
+        return all(np.ptp(factor.values) == 0 for factor in self.factors.values())
+
+    def same_structure(self, other: Model) -> bool:
+        """Whether the two differ in nothing that a plan or a junction tree depends on."""
+        return (
+            type(self) is type(other)
+            and list(self.sizes.items()) == list(other.sizes.items())
+            and self.scopes == other.scopes
+            and list(self.factors) == list(other.factors)
+        )
+
+    def variable(self, name: str) -> Variable:
+        if name not in self.variables:
+            self.graph.known([name])
+        return self.variables[name]
+
+    def table(self, key: str) -> Factor:
+        if key not in self.factors:
+            raise ModelError(f"There is no table “{key}”.")
+        return self.factors[key]
+
+    def describe(self, names: Sequence[str], indices: Iterable[int | np.intp]) -> str:
+        """'A = yes, B = no' for one joint state of the named variables."""
+        return ", ".join(f"{n} = {self.variables[n].states[i]}" for n, i in zip(names, indices, strict=True))
+
+    def check_table(self, key: str, factor: Factor) -> None:
+        for name in factor.scope:
+            if name not in self.variables:
+                raise ModelError(f"The table of {key} mentions “{name}”, which is not a variable.")
+        shape = tuple(len(self.variables[name].states) for name in factor.scope)
+        if factor.values.shape != shape:
+            raise ModelError(
+                f"The table of {key} has shape {factor.values.shape}; its variables need {shape}."
+            )
+        if not (factor.values.min() >= 0 and factor.values.max() < np.inf):
+            cell = np.unravel_index(np.argmin((factor.values >= 0) & (factor.values < np.inf)), shape)
+            place = f" at {self.describe(factor.scope, cell)}" if shape else ""
+            raise ModelError(
+                f"The table of {key} holds {factor.values[cell]:g}{place}; entries must be finite and not negative."
+            )
+        self._check_numbers(key, factor)
+
+    # Edits.
+
+    def _evolve(
+        self, variables: Mapping[str, Variable] | None = None, factors: Mapping[str, Factor] | None = None
+    ) -> Self:
+        """A copy with parts replaced, unchecked: the cost of an edit is not that of the whole model."""
+        model = object.__new__(type(self))
+        vars(model)["variables"] = self.variables if variables is None else MappingProxyType(variables)
+        vars(model)["factors"] = self.factors if factors is None else MappingProxyType(factors)
+        return model
+
+    def _check_unused(self, name: str) -> None:
+        check_name(name, "node")
+        if name in self.variables or (self.has_squares and name in self.factors):
+            raise ModelError(f"The name “{name}” is taken.")
+
+    def add_variable(self, variable: Variable) -> Self:
+        self._check_unused(variable.name)
+        return self._evolve({**self.variables, variable.name: variable})
+
+    def with_description(self, name: str, description: str) -> Self:
+        variable = Variable(name, self.variable(name).states, description)
+        return self._evolve({**self.variables, name: variable})
+
+    def with_values(self, key: str, values: ArrayLike) -> Self:
+        """New numbers in one table."""
+        factor = Factor(self.table(key).scope, values)
+        self.check_table(key, factor)
+        model = self._evolve(factors={**self.factors, key: factor})
+        vars(model).update(graph=self.graph, sizes=self.sizes, scopes=self.scopes)
+        return model
+
+    def with_scope_order(self, key: str, scope: Sequence[str]) -> Self:
+        """The same table with its variables in another order."""
+        factor = self.table(key)
+        if sorted(scope) != sorted(factor.scope) or (self.directed and scope[-1] != key):
+            raise ModelError(f"({', '.join(scope)}) is not a reordering of {self.term(key)}.")
+        return self._evolve(factors={**self.factors, key: factor.reordered(scope)})
+
+    def with_states(self, name: str, states: Sequence[str], sources: Sequence[int | None]) -> Self:
+        """Rename, reorder, add and delete states: new state i has the numbers of old state `sources[i]`."""
+        variable = Variable(name, states, self.variable(name).description)
+        factors = dict(self.factors)
+        model = self._evolve({**self.variables, name: variable}, factors)
+        if list(sources) != list(range(self.sizes[name])):
+            for key, factor in self.factors.items():
+                if name in factor.scope:
+                    check_size(f"The table of {key}", (factor.sizes | {name: len(states)}).values())
+                    factors[key] = Factor(factor.scope, self._with_states(factor, name, sources))
+                    model.check_table(key, factors[key])
+        return model
+
+    def rename(self, old: str, new: str) -> Self:
+        if old not in self.graph.links:
+            self.variable(old)
+        if new != old:
+            self._check_unused(new)
+        return self.renamed({old: new})
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """Several nodes renamed at once; the caller sees to it that the names stay distinct."""
+        variables = [
+            Variable(names[name], variable.states, variable.description) if name in names else variable
+            for name, variable in self.variables.items()
+        ]
+        keys = names if self.directed or self.has_squares else {}
+        factors = {keys.get(key, key): factor.renamed(names) for key, factor in self.factors.items()}
+        return self._evolve({variable.name: variable for variable in variables}, factors)
+
+    def remove(self, nodes: Iterable[str]) -> Self:
+        """Delete nodes. The tables that mention a deleted variable are averaged over it."""
+        gone = set(nodes)
+        keys = gone if self.directed or self.has_squares else set()
+        factors = {}
+        for key, factor in self.factors.items():
+            if key not in keys:
+                lost = [name for name in factor.scope if name in gone]
+                factors[key] = factor.averaged_out(*lost) if lost else factor
+        return self._evolve({n: v for n, v in self.variables.items() if n not in gone}, factors)
+
+    def intervene(self, do: Mapping[str, str]) -> Self:
+        """do(X = x) for each entry."""
+        raise ModelError(f"An intervention cuts arrows, and a {self.kind} has none.")
+
+    def joined(self, other: Self) -> Self:
+        """Both models side by side. They must have no node's name in common."""
+        return self._evolve({**self.variables, **other.variables}, {**self.factors, **other.factors})
+
+
+def take_states(values: Array, axis: int, sources: Sequence[int | None], fresh: float) -> Array:
+    """Rearrange one axis; a state without a source is filled with `fresh`."""
+    taken = np.take(values, [source or 0 for source in sources], axis)
+    np.moveaxis(taken, axis, 0)[[source is None for source in sources]] = fresh
+    return taken

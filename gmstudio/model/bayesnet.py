@@ -1,0 +1,120 @@
+"""Bayesian networks: the joint is the product of P(X | parents of X)."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from gmstudio.model.base import Model, take_states
+from gmstudio.model.errors import CycleError, ModelError
+from gmstudio.model.factor import Array, Factor, normalised
+from gmstudio.model.structure import Edge, Graph, trail
+from gmstudio.model.variable import Variable
+
+ROW_TOLERANCE = 1e-11
+"""How far from 1 a row may sum: the error of floats, not that of rounding by hand."""
+
+
+class BayesNet(Model):
+    """A table's scope is (parents…, child) and its key is the child. A variable given none is uniform."""
+
+    kind = "Bayesian network"
+    directed = True
+
+    def __init__(
+        self, variables: Iterable[Variable] = (), factors: Iterable[Factor] | Mapping[str, Factor] = ()
+    ) -> None:
+        super().__init__(variables, factors)
+        self.graph.topological_order()
+
+    def _keyed(self, factors: Iterable[Factor] | Mapping[str, Factor]) -> dict[str, Factor]:
+        given: dict[str, Factor] = {}
+        for factor in factors.values() if isinstance(factors, Mapping) else factors:
+            if not factor.scope:
+                raise ModelError("A conditional table needs a child: the last variable of its scope.")
+            if given.setdefault(factor.scope[-1], factor) is not factor:
+                raise ModelError(f"{factor.scope[-1]} has two tables.")
+        return {name: given.get(name) or _uniform(v) for name, v in self.variables.items()} | given
+
+    def _draw(self) -> Graph:
+        arrows = (Edge(parent, scope[-1]) for scope in self.scopes for parent in scope[:-1])
+        return Graph(tuple(self.variables), tuple(arrows))
+
+    def _check_numbers(self, key: str, factor: Factor) -> None:
+        sums = factor.values.sum(-1)
+        wrong = np.abs(sums - 1) > ROW_TOLERANCE
+        if wrong.any():
+            row = np.unravel_index(np.argmax(wrong), sums.shape)
+            given = f" given {self.describe(factor.scope[:-1], row)}" if row else ""
+            raise ModelError(f"The probabilities of {key}{given} sum to {sums[row]:.12g}, not 1.")
+
+    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Array:
+        axis = factor.scope.index(name)
+        if name != factor.scope[-1]:
+            return take_states(factor.values, axis, sources, fresh=1 / factor.values.shape[-1])
+        # A new state starts impossible, which keeps the numbers, unless there are none to keep.
+        flat = np.ptp(factor.values) == 0 and factor.values.shape[-1] > 1
+        values = take_states(factor.values, axis, sources, fresh=factor.values.flat[0] if flat else 0)
+        return values if np.abs(values.sum(-1) - 1).max() <= ROW_TOLERANCE else normalised(values)
+
+    @property
+    def parameter_count(self) -> int:
+        # The last entry of each row follows from the others.
+        return sum(f.values.size - f.values.size // f.values.shape[-1] for f in self.factors.values())
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        return self.factors[self.variable(name).name].scope[:-1]
+
+    def term(self, key: str, names: Mapping[str, str] | None = None) -> str:
+        *parents, child = (names[name] if names else name for name in self.factors[key].scope)
+        return f"P({child} | {', '.join(parents)})" if parents else f"P({child})"
+
+    def table_of(self, nodes: Collection[str]) -> str | None:
+        return next((n for n in nodes if set(nodes) <= set(self.factors[n].scope) and len(nodes) <= 2), None)
+
+    def add_variable(self, variable: Variable) -> Self:
+        model = super().add_variable(variable)
+        return model._evolve(factors={**self.factors, variable.name: _uniform(variable)})
+
+    def connect(self, a: str, b: str) -> Self:
+        """Add the arrow a → b. The table of b is repeated for each state of a."""
+        self.graph.known([a, b])
+        if a in self.parents(b):
+            raise ModelError(f"There is already an arrow from {a} to {b}.")
+        above = self.graph.ancestors([a])
+        if b in above:
+            raise CycleError(trail(b, above))
+        table = self.factors[b].repeated_along(a, self.sizes[a], axis=len(self.parents(b)))
+        return self._evolve(factors={**self.factors, b: table})
+
+    def disconnect(self, edge: Edge) -> Self:
+        """Remove an arrow. The child's table is averaged over the lost parent."""
+        if edge.a not in self.parents(edge.b):
+            raise ModelError(f"There is no arrow from {edge.a} to {edge.b}.")
+        return self._evolve(factors={**self.factors, edge.b: self.factors[edge.b].averaged_out(edge.a)})
+
+    def reverse(self, edge: Edge) -> Self:
+        """Turn an arrow round, as a change of mind about the graph: the distribution is not kept."""
+        return self.disconnect(edge).connect(edge.b, edge.a)
+
+    def intervene(self, do: Mapping[str, str]) -> Self:
+        """do(X = x): the arrows into X are cut, and X is certain to be x."""
+        if not all(isinstance(state, str) for state in do.values()):
+            raise ModelError("An intervention sets a variable to one of its states, given by name.")
+        forced = {name: Factor([name], self.variable(name).likelihood(state)) for name, state in do.items()}
+        return self._evolve(factors={**self.factors, **forced})
+
+    def with_tables(self, tables: Iterable[Factor]) -> Self:
+        """Some variables given new parents and tables."""
+        changed = {table.scope[-1]: table for table in tables}
+        for key, table in changed.items():
+            self.check_table(key, table)
+        model = self._evolve(factors={**self.factors, **changed})
+        model.graph.topological_order()
+        return model
+
+
+def _uniform(variable: Variable) -> Factor:
+    return Factor([variable.name], np.full(len(variable.states), 1 / len(variable.states)))

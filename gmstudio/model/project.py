@@ -1,0 +1,56 @@
+"""A project: a model with its drawing and everything else that is saved beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gmstudio.model.base import Model
+from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.undirected import FactorGraph, MarkovNet
+from gmstudio.model.variable import Evidence
+from gmstudio.model.words import listed
+
+KINDS: tuple[type[Model], ...] = (BayesNet, MarkovNet, FactorGraph)
+
+Point = tuple[float, float]
+
+Drafts = Mapping[int, tuple[float, ...]]
+"""Rows of one table, by number, that have been typed but do not yet sum to 1."""
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    position: Point
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A question of independence with the answer that the graph is meant to give."""
+
+    x: tuple[str, ...]
+    y: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    separated: bool = True
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.x + self.y + self.given
+
+    def __str__(self) -> str:
+        relation = "independent of" if self.separated else "not separated from"
+        given = f" given {listed(self.given, most=12)}" if self.given else ""
+        return f"{listed(self.x, most=12)} {relation} {listed(self.y, most=12)}{given}"
+
+
+@dataclass(frozen=True)
+class Project:
+    model: Model = field(default_factory=BayesNet)
+    positions: Mapping[str, Point] = field(default_factory=dict)
+    """The centre of each node; y grows downwards."""
+    notes: tuple[Note, ...] = ()
+    evidence: Evidence = field(default_factory=dict)
+    claims: tuple[Claim, ...] = ()
+    drafts: Mapping[str, Drafts] = field(default_factory=dict)
+    title: str = ""

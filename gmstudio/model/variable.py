@@ -1,0 +1,77 @@
+"""A discrete variable, and what can be found out about one."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gmstudio.model.errors import ModelError
+from gmstudio.model.words import listed
+
+Finding = str | Sequence[float]
+"""A state that was observed, or a likelihood for each state."""
+
+Evidence = Mapping[str, Finding]
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
+
+
+def check_name(name: object, what: str) -> None:
+    if not isinstance(name, str):
+        raise ModelError(f"The name of a {what} must be text, not {name!r}.")
+    if not name.strip():
+        raise ModelError(f"A {what} needs a name.")
+    if _CONTROL.search(name):
+        raise ModelError(f"The name of a {what} must be one line of text, not {name!r}.")
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+@dataclass(frozen=True, init=False)
+class Variable:
+    name: str
+    states: tuple[str, ...]
+    description: str
+
+    def __init__(self, name: str, states: Iterable[str] = ("yes", "no"), description: str = "") -> None:
+        states = tuple(states)
+        check_name(name, "variable")
+        for state in states:
+            check_name(state, "state")
+        if not states:
+            raise ModelError(f"{name} needs at least one state.")
+        if len(set(states)) < len(states):
+            raise ModelError(f"{name} cannot have two states called “{repeated(states)}”.")
+        vars(self).update(name=name, states=states, description=description)
+
+    def index(self, state: str) -> int:
+        try:
+            return self.states.index(state)
+        except ValueError:
+            known = listed(self.states, most=12)
+            raise ModelError(f"{self.name} has no state “{state}”; its states are {known}.") from None
+
+    def likelihood(self, finding: Finding) -> list[float]:
+        """The finding as one weight a state; an observation is 1 at its state and 0 elsewhere."""
+        if isinstance(finding, str):
+            weights = [0.0] * len(self.states)
+            weights[self.index(finding)] = 1.0
+            return weights
+        try:
+            weights = [float(weight) for weight in finding]
+        except (TypeError, ValueError):
+            raise ModelError(
+                f"A finding on {self.name} is a state's name or a list of likelihoods, not {finding!r}."
+            ) from None
+        if len(weights) != len(self.states):
+            raise ModelError(
+                f"A likelihood on {self.name} needs {len(self.states)} numbers, not {len(weights)}."
+            )
+        if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
+            raise ModelError(f"A likelihood on {self.name} must be finite, non-negative and not all zero.")
+        return weights

@@ -1,0 +1,64 @@
+"""Small pieces of English, and numbers as people read them."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+import math
+from collections.abc import Container, Iterable
+
+
+def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
+    """'A', 'A and B', 'A, B and C'; a long list ends with 'and 12 more'."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{big_number(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def big_number(count: int) -> str:
+    return f"{count:,}" if count < 10**13 else from_log(math.log(count), 2)
+
+
+def byte_size(count: int) -> str:
+    for power, unit in enumerate(["bytes", "kB", "MB", "GB", "TB", "PB"]):
+        if count < 999.5 * 1000**power:
+            return f"{count / 1000**power:.3g} {unit}"
+    return f"{from_log(math.log(count), 2)} bytes"
+
+
+def from_log(log: float, digits: int = 4) -> str:
+    """The number whose natural logarithm is given, even where no float can hold it."""
+    if log == -math.inf:
+        return "0"
+    if abs(log) < 690:
+        return f"{math.exp(log):.{digits}g}"
+    exponent = math.floor(log / math.log(10))
+    mantissa = round(10 ** (log / math.log(10) - exponent), digits - 1)
+    if mantissa == 10:
+        mantissa, exponent = 1, exponent + 1
+    return f"{mantissa:.{digits}g}e{exponent:+d}"
+
+
+def percent(probability: float) -> str:
+    """0% and 100% are kept for the impossible and the certain."""
+    if probability in (0, 1):
+        return f"{probability:.0%}"
+    if probability < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if probability >= 0.9995 else f"{probability:.1%}"
+
+
+def suggestion(typed: str, names: Iterable[str]) -> str:
+    """' Did you mean …?', or nothing when no name is near."""
+    folded = {name.casefold(): name for name in names}
+    near = difflib.get_close_matches(typed.casefold(), folded, n=1, cutoff=0.5)
+    return f" Did you mean “{folded[near[0]]}”?" if near else ""
+
+
+def unused_name(stem: str, taken: Container[str], start: int = 1) -> str:
+    return next(name for n in itertools.count(start) if (name := f"{stem}{n}") not in taken)

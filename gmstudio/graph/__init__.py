@@ -1,0 +1,1 @@
+"""Algorithms on structure alone. They return their reasons as plain records."""

@@ -1,0 +1,92 @@
+"""The joint distribution written as a product, one term for each table."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from gmstudio.model.base import Model
+
+_MOST_STRUCK = 4
+
+
+@dataclass(frozen=True)
+class Term:
+    """name(head | given, struck): `struck` are conditions of the chain rule that the graph makes needless."""
+
+    key: str
+    name: str
+    head: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    struck: tuple[str, ...] = ()
+    more_struck: int = 0
+
+    def pieces(self) -> tuple[str, str, str]:
+        """The text before the struck-out part, that part, and the text after it."""
+        struck = ", ".join([*self.struck, *([f"{self.more_struck:,} more"] if self.more_struck else [])])
+        conditions = ", ".join(self.given) + (", " if self.given and struck else "")
+        return (
+            f"{self.name}({', '.join(self.head)}{' | ' if conditions or struck else ''}{conditions}",
+            struck,
+            ")",
+        )
+
+
+def terms(model: Model, chain_rule: bool = False) -> list[Term]:
+    if not model.directed:
+        return [Term(key, key if model.has_squares else "ψ", f.scope) for key, f in model.factors.items()]
+    order, found = model.graph.topological_order(), []
+    for index, name in enumerate(order):
+        parents = model.factors[name].scope[:-1]
+        needless = index - len(parents) if chain_rule else 0
+        count = needless if needless <= _MOST_STRUCK else _MOST_STRUCK - 1
+        struck = tuple(other for other in order[: count + len(parents)] if other not in parents)[:count]
+        found.append(Term(name, "P", (name,), parents, struck, needless - count))
+    return found
+
+
+def left_side(model: Model) -> str:
+    joint = f"P({', '.join(model.variables) if len(model.variables) <= 3 else 'all'}) ="
+    return joint if model.directed else f"{joint} 1/Z"
+
+
+def as_text(model: Model, chain_rule: bool = False) -> str:
+    """Struck-out conditions are put in square brackets."""
+    pieces = (term.pieces() for term in terms(model, chain_rule))
+    return " ".join(
+        [left_side(model), *(f"{a}[{struck}]{b}" if struck else a + b for a, struck, b in pieces)]
+    )
+
+
+def as_latex(model: Model, chain_rule: bool = False) -> str:
+    """For maths mode. It needs amsmath, and the cancel package for struck-out conditions."""
+
+    def names(items: tuple[str, ...]) -> str:
+        return ", ".join(n if re.fullmatch("[A-Za-z]", n) else rf"\text{{{latex_text(n)}}}" for n in items)
+
+    def written(term: Term) -> str:
+        struck = names(term.struck) + (r", \ldots" if term.more_struck else "")
+        conditions = ", ".join(filter(None, [names(term.given), struck and rf"\cancel{{{struck}}}"]))
+        numbered = re.fullmatch(r"([A-Za-z])(\d+)", term.name)
+        name = (
+            r"\psi"
+            if term.name == "ψ"
+            else f"{numbered[1]}_{{{numbered[2]}}}"
+            if numbered
+            else names((term.name,))
+        )
+        return f"{name}({names(term.head)}" + (rf" \mid {conditions})" if conditions else ")")
+
+    product = r"\, ".join(map(written, terms(model, chain_rule))) or "1"
+    return f"P({names(tuple(model.variables))}) = " + ("" if model.directed else r"\frac{1}{Z}\, ") + product
+
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def latex_text(text: str) -> str:
+    return text.translate(_LATEX)

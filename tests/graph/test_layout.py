@@ -1,0 +1,46 @@
+from itertools import combinations
+
+import pytest
+
+from gmstudio.graph.layout import arrange, spread, tree_layout
+from tests.models import binary_net, chest_clinic, grid, random_model
+
+
+def overlaps(positions, box):
+    return [
+        (a, b)
+        for a, b in combinations(positions.values(), 2)
+        if all(abs(a[i] - b[i]) < box[i] for i in (0, 1))
+    ]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        chest_clinic(),
+        grid(4),
+        random_model(2, size=12),
+        binary_net({"C": 0.5, **{f"C K{i}": [0.1, 0.2] for i in range(90)}}),
+    ],
+)
+def test_nodes_do_not_overlap_and_arrows_point_down(model):
+    positions = arrange(model.graph, dict.fromkeys(model.graph.nodes, (180, 76)))
+    assert set(positions) == set(model.graph.nodes) and not overlaps(positions, (180, 76))
+    assert all(positions[a][1] < positions[b][1] for a, b, mark in model.graph.edges if mark == "→")
+
+
+def test_spreading_keeps_the_picture_and_parts_coincident_nodes():
+    positions = spread(
+        {"a": (0, 0), "b": (100, 0), "c": (0, 100), "d": (0, 100)}, dict.fromkeys("abcd", (180, 76))
+    )
+    assert not overlaps(positions, (180, 76))
+    assert positions["b"][1] == positions["a"][1] and positions["c"][0] == positions["a"][0]
+
+
+def test_a_forest_hangs_from_its_roots():
+    positions = tree_layout({"r": None, "a": "r", "b": "r", "s": None}, dict.fromkeys("rabs", (100, 40)))
+    assert not overlaps(positions, (100, 40))
+    assert (
+        positions["r"][0] == (positions["a"][0] + positions["b"][0]) / 2
+        and positions["r"][1] < positions["a"][1]
+    )

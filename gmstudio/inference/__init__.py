@@ -1,0 +1,1 @@
+"""Answering questions with numbers: plans, kernels and the engine that runs them."""

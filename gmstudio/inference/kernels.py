@@ -1,0 +1,285 @@
+"""The inner loops of exact inference. See `plan.Contraction` for what one step computes.
+
+All tables lie in one array, `memory`. Indices are unsigned, which lets the loops vectorise.
+
+The same code runs on plain numbers (`logs` is None) or on logarithms (`logs` is True); Numba compiles
+each with the other's branches removed. Plain numbers are kept in range by dividing every operand by an
+upper bound on its entries. A lower bound on the non-zero entries is carried too, so the kernel knows
+*before* a product could round to zero, and reports `UNDERFLOW` instead.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from gmstudio.graph.compiled import inner, kernel
+
+Floats = NDArray[np.float64]
+Steps = NDArray[np.uint64]
+Offsets = NDArray[np.uint32]
+Logs = bool | None
+
+# The columns of a step. The *_AT columns point into the offset lists.
+(
+    A, B, RESULT, A_PROBED, B_PROBED, SHARED_RUN, CONTIGUOUS,
+    OUTERS, ROWS, TERMS, RUN,
+    OUTER_COPY_AT, OUTER_AT, TERM_AT, RUN_AT,
+    A_SLOW_AT, A_SLOWS, A_FAST_AT, A_FASTS,
+) = range(19)  # fmt: skip
+LOW, HIGH = 0, 1
+
+UNDERFLOW = np.inf
+_TINY = 1e-280
+_LOOSE = 1e-100
+"""Bounds this far apart are replaced by the table's real extremes."""
+
+
+@inner
+def _zero(logs: Logs) -> float:
+    return 0.0 if logs is None else -np.inf
+
+
+@inner
+def _times(logs: Logs, x: float, y: float) -> float:
+    return x * y if logs is None else x + y
+
+
+@inner
+def _plus(logs: Logs, x: float, y: float) -> float:
+    if logs is None:
+        return x + y
+    high, low = max(x, y), min(x, y)
+    return high if low == -np.inf else high + float(np.log1p(np.exp(low - high)))
+
+
+@inner
+def _shrink(logs: Logs, bounds: Floats, table: uint64) -> float:
+    """What the entries of a table are multiplied by when they are read."""
+    return 1 / float(bounds[table, HIGH]) if logs is None else 0.0
+
+
+@inner
+def _measure(memory: Floats, starts: Steps, bounds: Floats, table: uint64) -> None:
+    low, high = np.inf, 0.0
+    for i in range(starts[table], starts[table + uint64(1)]):
+        high = max(high, memory[i])
+        low = min(low, memory[i] if memory[i] > 0 else np.inf)
+    bounds[table, LOW], bounds[table, HIGH] = low, high
+
+
+@kernel
+def measure(memory: Floats, starts: Steps, bounds: Floats, first: int, stop: int) -> None:
+    """Find the least non-zero and the greatest entry of some tables."""
+    for table in range(first, stop):
+        _measure(memory, starts, bounds, uint64(table))
+
+
+@kernel
+def list_offsets(axes: NDArray[np.int64], offsets: Offsets) -> None:
+    """Write out the offset lists that `program.compile_plan` describes. Entry 0 serves the empty scope."""
+    start, count = 1, 1
+    for k in range(0, len(axes), 2):
+        size, stride = axes[k], axes[k + 1]
+        if size == 0:
+            start, count = start + count, 1
+            continue
+        for i in range(count - 1, -1, -1):
+            base = offsets[start + i]
+            for state in range(size):
+                offsets[start + i * size + state] = base + state * stride
+        count *= size
+
+
+@inner
+def _copy_a(
+    logs: Logs, step: Steps, offsets: Offsets, a: uint64, memory: Floats, by: float, scratch: Floats
+) -> uint64:
+    """Copy the smaller operand to the start of the scratch space. Returns its size."""
+    slow_at, fast_at, fasts = step[A_SLOW_AT], step[A_FAST_AT], step[A_FASTS]
+    for i in range(step[A_SLOWS]):
+        source, target = a + offsets[slow_at + i], i * fasts
+        for j in range(fasts):
+            scratch[target + j] = _times(logs, memory[source + offsets[fast_at + j]], by)
+    return uint64(step[A_SLOWS] * fasts)
+
+
+@inner
+def _copy_block(
+    logs: Logs,
+    step: Steps,
+    offsets: Offsets,
+    b: uint64,
+    memory: Floats,
+    by: float,
+    scratch: Floats,
+    block: uint64,
+) -> bool:
+    """Copy terms × run entries of the larger operand, followed by a flag for each term that is not all zero."""
+    terms, run, run_at = step[TERMS], step[RUN], step[RUN_AT]
+    anything = False
+    for s in range(terms):
+        source, target, live = b + offsets[step[TERM_AT] + s], block + s * run, False
+        if step[CONTIGUOUS]:
+            for r in range(run):
+                value = _times(logs, memory[source + r], by)
+                scratch[target + r] = value
+                live |= value != _zero(logs)
+        else:
+            for r in range(run):
+                value = _times(logs, memory[source + offsets[run_at + r]], by)
+                scratch[target + r] = value
+                live |= value != _zero(logs)
+        scratch[block + terms * run + s] = live
+        anything |= live
+    return anything
+
+
+@kernel
+def collect(
+    logs: Logs, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
+) -> float:
+    """Run contractions. Returns the log of all that was divided out, or `UNDERFLOW`."""
+    log_scale = 0.0
+    for step in steps:
+        a, b, result = step[A], step[B], step[RESULT]
+        rows, terms, run = step[ROWS], step[TERMS], step[RUN]
+        if logs is None:
+            high_a, high_b = bounds[a, HIGH], bounds[b, HIGH]
+            if high_a == 0 or high_b == 0:
+                return -np.inf
+            least = min(bounds[a, LOW] / high_a, 1.0) * min(bounds[b, LOW] / high_b, 1.0)
+            if least < _TINY or min(high_a, high_b) < _TINY or max(high_a, high_b) > 1 / _TINY:
+                return UNDERFLOW
+            log_scale += np.log(high_a) + np.log(high_b)
+            bounds[result, LOW], bounds[result, HIGH] = least, terms
+
+        block = _copy_a(logs, step, offsets, starts[a], memory, _shrink(logs, bounds, a), scratch)
+        live, by, out = block + terms * run, _shrink(logs, bounds, b), starts[result]
+        for o in range(step[OUTERS]):
+            _copy_block(
+                logs, step, offsets, starts[b] + offsets[step[OUTER_AT] + o], memory, by, scratch, block
+            )
+            x = uint64(offsets[step[OUTER_COPY_AT] + o])
+            for _ in range(rows):
+                for r in range(run):
+                    memory[out + r] = _zero(logs)
+                for s in range(terms):
+                    y = block + s * run
+                    if step[SHARED_RUN]:
+                        if scratch[live + s]:
+                            for r in range(run):
+                                memory[out + r] = _plus(
+                                    logs, memory[out + r], _times(logs, scratch[x + r], scratch[y + r])
+                                )
+                        x += run
+                    else:
+                        weight = scratch[x]
+                        if weight != _zero(logs) and scratch[live + s]:
+                            for r in range(run):
+                                memory[out + r] = _plus(
+                                    logs, memory[out + r], _times(logs, weight, scratch[y + r])
+                                )
+                        x += uint64(1)
+                out += run
+        if logs is None:  # noqa: SIM102 (Numba removes a branch only when its test stands alone)
+            if bounds[result, LOW] < _LOOSE * bounds[result, HIGH]:
+                _measure(memory, starts, bounds, result)
+    return log_scale
+
+
+@kernel
+def distribute(
+    logs: Logs, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
+) -> None:
+    """Run contractions backwards, replacing each table above a probe by the derivative of log Z.
+
+    Where a table is zero its derivative is left at zero: only their product, the posterior, is needed.
+    """
+    for k in range(len(steps) - 1, -1, -1):
+        step = steps[k]
+        if not (step[A_PROBED] or step[B_PROBED]):
+            continue
+        a, b, result = step[A], step[B], step[RESULT]
+        rows, terms, run, run_at = step[ROWS], step[TERMS], step[RUN], step[RUN_AT]
+        # Scratch holds: a, its derivative, a block of b, the block's flags, the block's derivative.
+        size = _copy_a(logs, step, offsets, starts[a], memory, _shrink(logs, bounds, a), scratch)
+        block = size + size
+        live = block + terms * run
+        shift = terms * run + terms
+        for i in range(size):
+            scratch[size + i] = _zero(logs)
+        by, back, out = _shrink(logs, bounds, b), _shrink(logs, bounds, result), starts[result]
+        for o in range(step[OUTERS]):
+            source = starts[b] + offsets[step[OUTER_AT] + o]
+            if not _copy_block(logs, step, offsets, source, memory, by, scratch, block):
+                out += rows * run
+                continue
+            for i in range(terms * run):
+                scratch[block + shift + i] = _zero(logs)
+            x = uint64(offsets[step[OUTER_COPY_AT] + o])
+            for _ in range(rows):
+                for s in range(terms):
+                    y = block + s * run
+                    dx, dy = x + size, y + shift
+                    if step[SHARED_RUN]:
+                        if scratch[live + s]:
+                            for r in range(run):
+                                scratch[dx + r] = _plus(
+                                    logs, scratch[dx + r], _times(logs, memory[out + r], scratch[y + r])
+                                )
+                            for r in range(run):
+                                scratch[dy + r] = _plus(
+                                    logs, scratch[dy + r], _times(logs, memory[out + r], scratch[x + r])
+                                )
+                        x += run
+                    else:
+                        weight = scratch[x]
+                        if weight != _zero(logs) and scratch[live + s]:
+                            total = _zero(logs)
+                            for r in range(run):
+                                total = _plus(logs, total, _times(logs, memory[out + r], scratch[y + r]))
+                                scratch[dy + r] = _plus(
+                                    logs, scratch[dy + r], _times(logs, memory[out + r], weight)
+                                )
+                            scratch[dx] = _plus(logs, scratch[dx], total)
+                        x += uint64(1)
+                out += run
+            for s in range(terms if step[B_PROBED] else uint64(0)):
+                target, y = source + offsets[step[TERM_AT] + s], block + s * run
+                if not scratch[live + s]:
+                    continue
+                if step[CONTIGUOUS]:
+                    for r in range(run):
+                        memory[target + r] = _derivative(logs, scratch[y + r], scratch[y + shift + r], back)
+                else:
+                    for r in range(run):
+                        memory[target + offsets[run_at + r]] = _derivative(
+                            logs, scratch[y + r], scratch[y + shift + r], back
+                        )
+        fasts = step[A_FASTS]
+        for i in range(step[A_SLOWS] if step[A_PROBED] else uint64(0)):
+            target, x = starts[a] + offsets[step[A_SLOW_AT] + i], i * fasts
+            for j in range(fasts):
+                memory[target + offsets[step[A_FAST_AT] + j]] = _derivative(
+                    logs, scratch[x + j], scratch[x + size + j], back
+                )
+
+
+@inner
+def _derivative(logs: Logs, value: float, derivative: float, by: float) -> float:
+    return _zero(logs) if value == _zero(logs) else _times(logs, derivative, by)
+
+
+@kernel
+def posteriors(logs: Logs, starts: Steps, memory: Floats, bounds: Floats, probes: Floats, count: int) -> None:
+    """Turn the values of the probes into their posteriors: value × derivative, normalised."""
+    for table in range(count):
+        total, by = _zero(logs), _shrink(logs, bounds, uint64(table))
+        for i in range(starts[table], starts[table + 1]):
+            probes[i] = _times(logs, _times(logs, probes[i], by), memory[i])
+            total = _plus(logs, total, probes[i])
+        for i in range(starts[table], starts[table + 1]):
+            # Dividing a number by itself must give exactly 1: an observed state is certain.
+            probes[i] = probes[i] / total if logs is None else np.exp(probes[i] - total)

@@ -1,0 +1,78 @@
+"""The engine's answers, as plain values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from gmstudio.model.base import Model
+from gmstudio.model.factor import Array
+from gmstudio.model.variable import Variable
+
+
+class Beliefs(Mapping[str, dict[str, float]]):
+    """`beliefs[variable][state]` is a probability given the evidence. `log_evidence` is log P(evidence)."""
+
+    def __init__(
+        self, model: Model, spans: Mapping[str, slice], values: Array, log_evidence: float, exact: bool = True
+    ) -> None:
+        self._model, self._spans, self._values = model, spans, values
+        self.log_evidence, self.exact = log_evidence, exact
+
+    @cached_property
+    def _floats(self) -> list[float]:
+        floats: list[float] = self._values.tolist()
+        return floats
+
+    def row(self, name: str) -> list[float]:
+        """One variable's probabilities in the order of its states."""
+        return self._floats[self._spans[name]]
+
+    def __getitem__(self, name: str) -> dict[str, float]:
+        return dict(zip(self._model.variables[name].states, self._floats[self._spans[name]]))  # noqa: B905
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._spans)
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def __repr__(self) -> str:
+        return f"<Beliefs of {len(self)} variables, log_evidence={self.log_evidence:.6g}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """A joint distribution: `joint["yes", "no"]`, or `joint.values` with one axis for each of `scope`."""
+
+    variables: tuple[Variable, ...]
+    values: Array
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    def __getitem__(self, states: str | Sequence[str]) -> float:
+        states = [states] if isinstance(states, str) else states
+        return float(
+            self.values[tuple(v.index(state) for v, state in zip(self.variables, states, strict=True))]
+        )
+
+    def items(self) -> Iterator[tuple[tuple[str, ...], float]]:
+        return zip(product(*(v.states for v in self.variables)), self.values.ravel().tolist(), strict=True)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The most probable states of some variables, and log P(those states, evidence)."""
+
+    assignment: dict[str, str]
+    log_probability: float
+    log_evidence: float
+
+    @property
+    def probability_given_evidence(self) -> float:
+        return math.exp(self.log_probability - self.log_evidence)

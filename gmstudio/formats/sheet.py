@@ -1,0 +1,128 @@
+"""Tables to and from spreadsheets: the clipboard's tab-separated text, and CSV files."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gmstudio.model import rows
+from gmstudio.model.errors import ModelError
+from gmstudio.model.project import Project
+from gmstudio.model.variable import Variable
+
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+def as_sheet(lines: Iterable[Sequence[str | float]], separator: str = ",") -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, which `unguarded` removes."""
+    out = io.StringIO()
+    guarded = ([f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in line] for line in lines)
+    csv.writer(out, delimiter=separator, lineterminator="\n").writerows(guarded)
+    return out.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def axes(project: Project, key: str) -> tuple[list[Variable], tuple[str, ...]]:
+    """The variables that label a table's rows, and the headings of its columns of numbers."""
+    variables = [project.model.variables[name] for name in project.model.factors[key].scope]
+    return variables[:-1], variables[-1].states if variables else ("value",)
+
+
+def table_lines(project: Project, key: str, chosen: Sequence[int] | None = None) -> list[list[str | float]]:
+    """A header, then each row with its labels."""
+    (parents, states), grid = axes(project, key), rows.grid(project, key)
+    numbers = np.arange(len(grid)) if chosen is None else np.asarray(chosen)
+    indices = np.unravel_index(numbers, [len(parent.states) for parent in parents]) if parents else ()
+    labels = [
+        [parent.states[i] for i in index.tolist()] for parent, index in zip(parents, indices, strict=True)
+    ]
+    body = [[*label, *values] for *label, values in zip(*labels, grid[numbers].tolist(), strict=True)]
+    return [[*(parent.name for parent in parents), *states], *body]
+
+
+def paste_cells(project: Project, key: str, text: str, row: int, column: int) -> Project:
+    """Paste at a cell. Where the text has the table's headings or row labels, they decide what goes where."""
+    (parents, states), grid = axes(project, key), rows.grid(project, key)
+    separator = "\t" if "\t" in text else ";"
+    try:
+        cells = [
+            [unguarded(c.strip()) for c in line]
+            for line in csv.reader(io.StringIO(text, None), delimiter=separator)
+        ]
+    except csv.Error as error:
+        raise ModelError(f"The clipboard does not hold a table: {error}.") from None
+    lines = [(number, line) for number, line in enumerate(cells, 1) if any(line)]
+    if not lines:
+        raise ModelError("The clipboard holds no cells.")
+    label_columns, value_columns, lines = _columns(lines, parents, states, column)
+    if not label_columns and row + len(lines) > len(grid):
+        raise ModelError(
+            f"{len(lines):,} rows do not fit: the table has {len(grid) - row:,} from the chosen cell down."
+        )
+    written: dict[int, list[float]] = {}
+    above = [""] * len(label_columns)
+    for offset, (number, line) in enumerate(lines):
+        line += [""] * (max([*label_columns, *value_columns]) + 1 - len(line))
+        try:
+            target = 0 if label_columns else row + offset
+            # A blank label means "as above", which is how people lay out nested rows.
+            above = [line[at] or previous for at, previous in zip(label_columns, above, strict=True)]
+            for parent, label in zip(parents, above, strict=False):
+                index = _find(label, parent.states)
+                target = target * len(parent.states) + (parent.index(label) if index is None else index)
+            if target in written:
+                raise ModelError("It repeats an earlier row.")
+            written[target] = grid[target].tolist()
+            for at, state in value_columns.items():
+                if line[at]:
+                    written[target][state] = rows.parse_number(line[at])
+        except ModelError as error:
+            raise ModelError(f"Row {number} of the pasted cells: {error}") from None
+    return rows.write_rows(project, key, list(written), np.array(list(written.values())))
+
+
+Lines = list[tuple[int, list[str]]]
+
+
+def _find(cell: str, names: Sequence[str]) -> int | None:
+    if cell in names:
+        return names.index(cell)
+    matches = [index for index, name in enumerate(names) if name.strip().casefold() == cell.casefold()]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _columns(
+    lines: Lines, parents: list[Variable], states: Sequence[str], column: int
+) -> tuple[list[int], dict[int, int], Lines]:
+    """Which pasted columns hold row labels, which state each of the others is for, and the lines of data."""
+    for index, (_, line) in enumerate(lines[: min(5, len(lines) - 1)]):
+        labels = [at for parent in parents if (at := _find(parent.name, line)) is not None]
+        labels = labels if len(labels) == len(parents) else []
+        values = {
+            at: s
+            for at, cell in enumerate(line)
+            if at not in labels and (s := _find(cell, states)) is not None
+        }
+        # With states called 0 and 1, a row of numbers can look like a header.
+        wordy = any(re.search(r"[^\d\s.,/%eE+-]", cell) for cell in line) or (not parents and len(lines) == 2)
+        if (
+            wordy
+            and len(set(values.values())) == len(values) == len(states)
+            and (labels or len(line) == len(states))
+        ):
+            return labels, values, lines[index + 1 :]
+    width = max(len(line) for _, line in lines)
+    if parents and width == len(parents) + len(states):
+        return list(range(len(parents))), {len(parents) + state: state for state in range(len(states))}, lines
+    if column + width > len(states):
+        raise ModelError(
+            f"{width} columns do not fit: the table has {len(states) - column} from the chosen cell on."
+        )
+    return [], {at: column + at for at in range(width)}, lines

@@ -1,0 +1,50 @@
+"""What the readers of text formats share: decoding, places in the text, and runs of numbers."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from gmstudio.model.errors import FormatError
+from gmstudio.model.factor import Array
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, with every line ending in \\n."""
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.1, steps=1)
+    # Bytes that are valid UTF-8 are UTF-8, however odd a name such as ψ1 looks to the guesser.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if match is None:
+        raise FormatError("this is not a text file")
+    text = str(match)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def excerpt(text: str) -> str:
+    """A piece of a file, short enough to quote."""
+    first = text.strip().partition("\n")[0]
+    return f"“{first[:40]}{'…' if len(first) > 40 else ''}”" if first else "the end of the file"
+
+
+def numbers(text: str, start: int, end: int) -> Array:
+    """The numbers in a stretch of the text, between spaces, commas or brackets, read in bulk."""
+    try:
+        return np.array(text[start:end].translate(_SEPARATORS).split(), dtype=np.float64)
+    except ValueError:
+        for word in re.compile(r"[^\s,()]+").finditer(text, start, end):
+            try:
+                float(word[0])
+            except ValueError:
+                raise FormatError(
+                    f"{excerpt(word[0])} is not a number", line_at(text, word.start())
+                ) from None
+        raise
+
+
+_SEPARATORS = str.maketrans(",()", "   ")

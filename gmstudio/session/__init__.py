@@ -1,0 +1,1 @@
+"""An open document, its undo stack and its background work. Nothing below this layer knows Qt."""

@@ -1,0 +1,116 @@
+"""An open project: the one place where it changes, always through the undo stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from gmstudio.model.errors import Error
+from gmstudio.model.project import Project
+from gmstudio.model.structure import Edge
+
+Edit = Callable[[Project], Project]
+
+
+@dataclass(frozen=True)
+class Selection:
+    nodes: tuple[str, ...] = ()
+    """In the order in which they were chosen."""
+    edges: frozenset[Edge] = frozenset()
+    notes: frozenset[int] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.nodes or self.edges or self.notes)
+
+    def toggled(self, other: Selection) -> Selection:
+        both = set(self.nodes) & set(other.nodes)
+        nodes = tuple(node for node in self.nodes + other.nodes if node not in both)
+        return Selection(nodes, self.edges ^ other.edges, self.notes ^ other.notes)
+
+    def within(self, project: Project) -> Selection:
+        graph = project.model.graph
+        return Selection(
+            tuple(node for node in self.nodes if node in graph.links),
+            self.edges and self.edges.intersection(graph.edges),
+            frozenset(index for index in self.notes if index < len(project.notes)),
+        )
+
+
+class Document(QObject):
+    changed = Signal()
+    selected = Signal()
+    refused = Signal(Error)
+
+    def __init__(
+        self, project: Project, parent: QObject, source: Path | None = None, path: Path | None = None
+    ) -> None:
+        """`source` is the file that it came from; `path` is the project file that Save writes, if any."""
+        super().__init__(parent)
+        self.project, self.source, self.path = project, source, path
+        self.selection = Selection()
+        self.history = QUndoStack(self)
+
+    @property
+    def name(self) -> str:
+        file = self.path or self.source
+        return self.project.title or (Path(file.name.removesuffix(".gz")).stem if file else "Untitled")
+
+    @property
+    def modified(self) -> bool:
+        return not self.history.isClean()
+
+    def apply(self, label: str, edit: Edit, gesture: object = None, select: Selection | None = None) -> bool:
+        """Make an edit, or announce why it cannot be made. Successive edits of one gesture undo as one."""
+        try:
+            after = edit(self.project)
+        except Error as error:
+            self.refused.emit(error)
+            return False
+        if after != self.project:
+            self.history.push(
+                _Change(self, label, gesture, after, self.selection if select is None else select)
+            )
+        return True
+
+    def select(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection = selection
+            self.selected.emit()
+
+    def restore(self, project: Project, selection: Selection) -> None:
+        """For the undo stack alone."""
+        before, self.project, self.selection = self.selection, project, selection.within(project)
+        self.changed.emit()
+        if self.selection != before:
+            self.selected.emit()
+
+
+class _Change(QUndoCommand):
+    """Projects are immutable and share their tables, so the states before and after are all that undo needs."""
+
+    def __init__(
+        self, document: Document, label: str, gesture: object, after: Project, selection: Selection
+    ) -> None:
+        super().__init__(label)
+        self.document, self.gesture = document, gesture
+        self.before, self.after = (document.project, document.selection), (after, selection)
+
+    def redo(self) -> None:
+        self.document.restore(*self.after)
+
+    def undo(self) -> None:
+        self.document.restore(*self.before)
+
+    def id(self) -> int:
+        return -1 if self.gesture is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Change) or other.gesture != self.gesture:
+            return False
+        self.after = other.after
+        self.setObsolete(self.after[0] == self.before[0])
+        return True

@@ -1,0 +1,52 @@
+"""Work that would hold the GIL, and so stall the window, runs in a process of its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from gmstudio.graph.progress import Progress
+from gmstudio.model.errors import Error
+
+Result = TypeVar("Result")
+
+
+def _serve(pipe: Any) -> None:
+    function, arguments = pipe.recv()
+    try:
+        pipe.send((function(*arguments), None))
+    except Exception as error:
+        pipe.send((None, error))
+
+
+class Errand(Generic[Result]):
+    """One call in a fresh process, which ends with the program at the latest."""
+
+    def __init__(self, function: Callable[..., Result], *arguments: object) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self._process.start()
+        theirs.close()
+        self._pipe.send((function, arguments))
+
+    def wait(self, stage: str, progress: Progress) -> None:
+        while self._process.is_alive() and not self._pipe.poll(0.03):
+            progress(stage, None)
+
+    def result(self, stage: str, progress: Progress) -> Result:
+        """Wait for the answer. Cancelling the wait kills the process."""
+        try:
+            self.wait(stage, progress)
+            value: Result
+            value, error = self._pipe.recv()
+        except (EOFError, OSError):
+            raise Error(f"{stage} stopped unexpectedly.") from None
+        finally:
+            self._process.kill()
+            self._process.join()
+            self._pipe.close()
+        if error:
+            raise error
+        return value

@@ -1,0 +1,84 @@
+"""Problems that matter in every lens: refused edits, beliefs that cannot be had, broken claims."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from gmstudio.graph.separation import claim_fault
+from gmstudio.model import edits
+from gmstudio.model.errors import CycleError, Error, ImpossibleEvidence
+from gmstudio.model.project import Claim
+from gmstudio.model.structure import Edge, Graph
+from gmstudio.model.words import listed
+from gmstudio.session.worker import Cancelled
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets.chips import Chip
+
+
+class Alerts(QObject):
+    cycle_changed = Signal()
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.bench = bench
+        self.cycle: list[Edge] = []
+        """The arrows of the cycle that the last edit would have closed."""
+        self._checked: tuple[Graph, tuple[Claim, ...]] | None = None
+        self._broken: list[Claim] = []
+        bench.document.refused.connect(self._refused)
+        bench.document.changed.connect(self._edited)
+        bench.canvas.background_clicked.connect(self._forget_refusal)
+        bench.solver.updated.connect(self._solved)
+        self._edited()
+
+    def _refused(self, error: Error) -> None:
+        self.bench.complain(error)
+        nodes = error.cycle if isinstance(error, CycleError) else ()
+        self._show_cycle([Edge(a, b) for a, b in zip(nodes, nodes[1:] + nodes[:1], strict=True) if a != b])
+
+    def _forget_refusal(self) -> None:
+        self.bench.banner.withdraw("refusal")
+        self._show_cycle([])
+
+    def _show_cycle(self, cycle: list[Edge]) -> None:
+        if cycle != self.cycle:
+            self.cycle = cycle
+            self.cycle_changed.emit()
+
+    def _edited(self) -> None:
+        self._forget_refusal()
+        graph, claims = self.bench.model.graph, self.bench.project.claims
+        if self._checked == (graph, claims):
+            return
+        self._checked = graph, claims
+        faults = {claim: fault for claim in claims if (fault := claim_fault(graph, claim))}
+        if not faults:
+            self.bench.banner.withdraw("claims")
+        elif list(faults) != self._broken:
+            why = f" {next(iter(faults.values()))}" if len(faults) == 1 else ""
+            subject = "A pinned claim does" if len(faults) == 1 else f"{len(faults)} pinned claims do"
+            self.bench.banner.post(
+                "claims", f"{subject} not hold: {listed((f'“{c}”' for c in faults), 3)}.{why}"
+            )
+        self._broken = list(faults)
+
+    def _solved(self) -> None:
+        solver, banner = self.bench.solver, self.bench.banner
+        if isinstance(solver.error, ImpossibleEvidence):
+            names = list(solver.error.findings)[:8]
+            banner.post(
+                "beliefs", str(solver.error), [Chip(f"Retract {n}", partial(self._retract, n)) for n in names]
+            )
+        elif isinstance(solver.error, Cancelled):
+            banner.post(
+                "beliefs", "The beliefs were not computed.", [Chip("Compute them", solver.solve)], "given"
+            )
+        elif solver.error:
+            banner.post("beliefs", str(solver.error))
+        else:
+            banner.withdraw("beliefs")
+
+    def _retract(self, name: str) -> None:
+        self.bench.document.apply(f"Retract {name}", lambda project: edits.observe(project, name, None))

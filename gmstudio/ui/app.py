@@ -1,0 +1,57 @@
+"""Starting and ending the program."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from gmstudio.session.worker import join_all
+from gmstudio.ui import theme
+from gmstudio.ui.commands.view import preferred_theme
+from gmstudio.ui.resources import resource
+from gmstudio.ui.window import Window
+
+
+def start() -> QApplication:
+    application = QApplication(sys.argv[:1])
+    application.setOrganizationName("gmstudio")
+    application.setApplicationName("gmstudio")
+    return application
+
+
+def prepare(application: QApplication) -> None:
+    application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    theme.apply(preferred_theme())
+    # Painting gives up the GIL at every call into Qt, and must get it back from a busy worker at once.
+    sys.setswitchinterval(0.0002)
+    # Left to itself, the cycle collector can run on the worker and destroy QObjects there.
+    gc.disable()
+    timer = QTimer(application, interval=500)
+    timer.timeout.connect(_collect)
+    timer.start()
+
+
+def _collect() -> None:
+    young, middle, old = gc.get_count()
+    if young > 2000:
+        gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+
+
+def run(application: QApplication, files: Sequence[str]) -> int:
+    prepare(application)
+    window = Window()
+    window.show()
+    for file in files:
+        window.tabs.open(Path(file))
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    status = application.exec()
+    join_all(seconds=3)
+    return status

@@ -1,0 +1,1 @@
+"""Drawing graphs and editing them with the mouse."""

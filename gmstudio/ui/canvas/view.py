@@ -1,0 +1,292 @@
+"""A scene in a widget, to look at: zoom, pan, point and click. `Canvas` adds editing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+
+from gmstudio.model.project import Point
+from gmstudio.model.structure import Edge
+from gmstudio.ui import theme
+from gmstudio.ui.canvas.overlay import Overlay
+from gmstudio.ui.canvas.paint import FULL_DETAIL, paint_legend, paint_scene
+from gmstudio.ui.canvas.scene import Item, Scene
+from gmstudio.ui.canvas.shapes import Shape
+from gmstudio.ui.widgets.text import tip
+
+_ZOOM_RANGE = 0.002, 4.0
+_LEGEND_ROOM = 52
+
+
+class Gesture:
+    """A drag. Points are in the scene's coordinates. It begins once the mouse has really moved."""
+
+    def move(self, point: QPointF) -> None: ...
+
+    def end(self, point: QPointF) -> None: ...
+
+    def cancel(self) -> None: ...
+
+    def paint(self, painter: QPainter) -> None: ...
+
+
+class Pan(Gesture):
+    def __init__(self, view: GraphView, start: QPointF) -> None:
+        self.view, self.start = view, start
+
+    def move(self, point: QPointF) -> None:
+        self.view.look_at(self.view.centre + self.start - point)
+
+
+class GraphView(QWidget):
+    node_clicked = Signal(str)
+    edge_clicked = Signal(object)
+    background_clicked = Signal()
+    mouse_moved = Signal()
+    hovered = Signal(object)
+    """The name of the node under the mouse, or `None`."""
+
+    def __init__(self, name: str, empty_text: str = "") -> None:
+        super().__init__()
+        self.scene, self.zoom, self.centre = Scene(), 1.0, QPointF()
+        self.empty_text = empty_text
+        self.describe: Callable[[str], str] = lambda name: name
+        self.mouse = QPointF()
+        self.under_mouse: Item | None = None
+        self.pointed: Collection[str] = ()
+        self._fitted = True
+        self._space_held = False
+        self._gesture: Gesture | None = None
+        self._pressed_at: QPointF | None = None
+        self._dragging = False
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
+        self.setMinimumSize(220, 140)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def show_picture(
+        self, shapes: Mapping[str, Shape], centres: Mapping[str, Point], edges: Sequence[Edge]
+    ) -> None:
+        self.scene.set_picture(dict(shapes.items()), dict(centres.items()), edges)
+        self.keep_fitted()
+
+    def show_overlay(self, overlay: Overlay) -> None:
+        had_legend = bool(self.scene.overlay.legend)
+        self.scene.set_overlay(overlay)
+        if had_legend != bool(overlay.legend):
+            self.keep_fitted()
+        self.update()
+
+    def point_at(self, nodes: Collection[str]) -> None:
+        """Light up some nodes for as long as the mouse is over something that stands for them."""
+        if nodes != self.pointed:
+            self.pointed = nodes
+            self.update()
+
+    # The camera.
+
+    def to_scene(self, point: QPointF) -> QPointF:
+        return self.centre + (point - QRectF(self.rect()).center()) / self.zoom
+
+    def to_view(self, point: QPointF) -> QPointF:
+        return (point - self.centre) * self.zoom + QRectF(self.rect()).center()
+
+    def in_sight(self) -> QRectF:
+        return QRectF(self.to_scene(QPointF()), self.to_scene(QPointF(self.width(), self.height())))
+
+    def look_at(self, centre: QPointF, zoom: float | None = None) -> None:
+        self.centre, self._fitted = centre, False
+        self.zoom = min(max(zoom or self.zoom, _ZOOM_RANGE[0]), _ZOOM_RANGE[1])
+        self.update()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Zoom, keeping the same spot of the scene under a point of the view."""
+        about = QRectF(self.rect()).center() if about is None else about
+        spot = self.to_scene(about)
+        self.look_at(self.centre, self.zoom * factor)
+        self.look_at(self.centre + spot - self.to_scene(about))
+
+    def frame(self, area: QRectF, closest: float = 1.0) -> None:
+        below = _LEGEND_ROOM if self.scene.overlay.legend else 0
+        room = max(self.width() - 48, 50), max(self.height() - 48 - below, 50)
+        zoom = min(room[0] / max(area.width(), 1), room[1] / max(area.height(), 1), closest)
+        self.look_at(area.center() + QPointF(0, below / 2 / zoom), zoom)
+
+    def fit(self) -> None:
+        """Show everything, and go on doing so until the user moves the view or a node."""
+        self.frame(self.scene.extent())
+        self._fitted = True
+
+    def keep_fitted(self) -> None:
+        if self._fitted:
+            self.fit()
+        self.update()
+
+    def reveal(self, nodes: Sequence[str], legible: bool = False) -> None:
+        """Bring nodes into sight, close enough to read if they are near each other; stay put if they are."""
+        area = self.scene.extent(nodes)
+        if not area.isEmpty() and not (
+            self.in_sight().contains(area) and self.zoom >= (FULL_DETAIL if legible else 0.3)
+        ):
+            self.frame(area.adjusted(-60, -40, 60, 40), max(self.zoom, 0.8))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        before = QRectF(0, 0, event.oldSize().width() / self.zoom, event.oldSize().height() / self.zoom)
+        before.moveCenter(self.centre)
+        whole = self.scene.extent()
+        if self._fitted or (before.contains(whole) and not self.in_sight().contains(whole)):
+            self.fit()
+
+    # Painting.
+
+    def selected(self) -> Collection[Item | Edge]:
+        return ()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = theme.current()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colours["canvas"])
+            if len(self.scene.overlay.hidden) >= len(self.scene.items):
+                painter.setPen(colours["muted"])
+                painter.drawText(
+                    self.rect().adjusted(30, 0, -30, 0),
+                    Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
+                    self.empty_text,
+                )
+            painter.translate(self.to_view(QPointF()))
+            painter.scale(self.zoom, self.zoom)
+            paint_scene(
+                painter, self.scene, colours, self.in_sight(), self.zoom, self.selected(), self.pointed
+            )
+            self.paint_tools(painter)
+            painter.resetTransform()
+            paint_legend(
+                painter,
+                colours,
+                self.scene.overlay.legend,
+                QPointF(12.5, self.height() - 10.5),
+                self.width() - 24,
+            )
+
+    def paint_tools(self, painter: QPainter) -> None:
+        if self._gesture and self._dragging:
+            self._gesture.paint(painter)
+
+    # The mouse and keys.
+
+    def begin(self, point: QPointF, event: QMouseEvent) -> Gesture:
+        """What a drag with the left button from here would mean."""
+        return Pan(self, point)
+
+    def click(self, point: QPointF, event: QMouseEvent) -> None:
+        if isinstance(item := self.scene.item_at(point, 3 / self.zoom), str):
+            self.node_clicked.emit(item)
+        elif edge := self.scene.edge_at(point, 6 / self.zoom):
+            self.edge_clicked.emit(edge)
+        elif item is None:
+            self.background_clicked.emit()
+
+    def hover(self, point: QPointF | None) -> None:
+        item = None if point is None else self.scene.item_at(point, 6 / self.zoom)
+        if item != self.under_mouse:
+            self.under_mouse = item
+            self.hovered.emit(item if isinstance(item, str) else None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.cancel_gesture()
+        point = self.to_scene(event.position())
+        if event.button() == Qt.MouseButton.MiddleButton or self._space_held:
+            self._gesture, self._dragging = Pan(self, point), True
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self._gesture = self.begin(point, event)
+        self._pressed_at = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._gesture or self._pressed_at is None:
+            self.mouse = self.to_scene(event.position())
+            self.hover(self.mouse)
+            self.mouse_moved.emit()
+            return
+        self._dragging |= (
+            event.position() - self._pressed_at
+        ).manhattanLength() >= QApplication.startDragDistance() / 2
+        if self._dragging:
+            self._gesture.move(self.to_scene(event.position()))
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        gesture, dragged, self._gesture, self._dragging = self._gesture, self._dragging, None, False
+        if gesture and dragged:
+            gesture.end(self.to_scene(event.position()))
+        elif gesture:
+            self.click(self.to_scene(event.position()), event)
+        self.update()
+
+    def cancel_gesture(self) -> bool:
+        gesture, dragged, self._gesture, self._dragging = self._gesture, self._dragging, None, False
+        if gesture and dragged:
+            gesture.cancel()
+            self.update()
+        return dragged
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel zooms; two fingers on a trackpad pan, or zoom with Ctrl."""
+        turn = event.angleDelta()
+        if (
+            event.phase() != Qt.ScrollPhase.NoScrollPhase
+            and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        ):
+            self.look_at(self.centre - QPointF(event.pixelDelta()) / self.zoom)
+        elif turn.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.look_at(self.centre - QPointF(turn.x() or turn.y(), 0) / self.zoom)
+        else:
+            self.zoom_by(1.2 ** (turn.y() / 120), event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            self._hold_space(True)
+        elif not (event.key() == Qt.Key.Key_Escape and self.cancel_gesture()):
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hold_space(False)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hold_space(False)
+
+    def _hold_space(self, held: bool) -> None:
+        self._space_held = held
+        self.setCursor(Qt.CursorShape.OpenHandCursor if held else Qt.CursorShape.ArrowCursor)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hover(None)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            item = self.scene.item_at(self.to_scene(QPointF(event.pos())))
+            QToolTip.showText(
+                event.globalPos(), tip(self.describe(item)) if isinstance(item, str) else "", self
+            )
+            return True
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.zoom_by(1 + event.value(), event.position())
+            return True
+        return super().event(event)

@@ -1,0 +1,5 @@
+"""Everything in the menus, one module a menu."""
+
+from gmstudio.ui.commands import edit, evidence, file, help, model, view
+
+MENUS = (file.MENU, edit.MENU, view.MENU, model.MENU, evidence.MENU, help.MENU)

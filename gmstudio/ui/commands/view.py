@@ -1,0 +1,76 @@
+"""The View menu."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QGuiApplication
+
+from gmstudio.ui import theme
+from gmstudio.ui.canvas.view import GraphView
+from gmstudio.ui.commands.command import Command, Key, Menu
+from gmstudio.ui.lenses import LENSES
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.tabs import Tabs
+
+
+def preferred_theme() -> theme.Theme:
+    """The one last chosen here, or else the desktop's."""
+    desktop = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return theme.DARK if QSettings().value("dark", desktop, bool) else theme.LIGHT
+
+
+def _toggle_theme(tabs: Tabs) -> None:
+    QSettings().setValue("dark", not theme.current().dark)
+    theme.apply(preferred_theme())
+
+
+def _views(tabs: Tabs) -> list[GraphView]:
+    return [view for view in tabs.current.findChildren(GraphView) if view.isVisible()]
+
+
+def _fit(tabs: Tabs) -> None:
+    for view in _views(tabs):
+        view.fit()
+
+
+def _zoom(factor: float | None, tabs: Tabs) -> None:
+    view = next((view for view in _views(tabs) if view.hasFocus()), tabs.current.canvas)
+    view.zoom_by(factor or 1 / view.zoom)
+
+
+def _lens_command(number: int, kind: type[Lens]) -> Command:
+    return Command(
+        kind.title,
+        lambda tabs: tabs.current.use_lens(kind),
+        [f"Ctrl+{number}"],
+        checked=lambda tabs: type(tabs.current.lens) is kind,
+    )
+
+
+def _next_tab(step: int, tabs: Tabs) -> None:
+    tabs.setCurrentIndex((tabs.currentIndex() + step) % tabs.count())
+
+
+MENU = Menu(
+    "&View",
+    [
+        *(_lens_command(number, kind) for number, kind in enumerate(LENSES, 1)),
+        None,
+        Command("Zoom in", partial(_zoom, 1.25), [Key.ZoomIn, "Ctrl+="]),
+        Command("Zoom out", partial(_zoom, 0.8), [Key.ZoomOut]),
+        Command("Actual size", partial(_zoom, None)),
+        Command("Fit", _fit, ["Ctrl+0"]),
+        None,
+        Command(
+            "Compact nodes",
+            lambda tabs: tabs.current.set_compact(not tabs.current.compact),
+            checked=lambda tabs: tabs.current.compact,
+        ),
+        Command("Dark theme", _toggle_theme, checked=lambda _: theme.current().dark),
+        None,
+        Command("Next tab", partial(_next_tab, 1), ["Ctrl+PgDown"], lambda tabs: tabs.count() > 1),
+        Command("Previous tab", partial(_next_tab, -1), ["Ctrl+PgUp"], lambda tabs: tabs.count() > 1),
+    ],
+)

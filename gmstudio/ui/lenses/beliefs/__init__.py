@@ -1,0 +1,1 @@
+"""The Beliefs lens: a bar for each state, under the findings."""

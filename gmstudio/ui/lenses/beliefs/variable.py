@@ -1,0 +1,196 @@
+"""The selected variable: its name, description and states, with its belief to six places."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from gmstudio.model import edits
+from gmstudio.model.variable import Variable
+from gmstudio.model.words import unused_name
+from gmstudio.session.document import Selection
+from gmstudio.ui import theme
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.lenses.beliefs.evidence import toggle_state
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.grid import LEFT, ROW_HEIGHT, Index
+from gmstudio.ui.widgets.layouts import Section, column
+from gmstudio.ui.widgets.reorder import ReorderList, moved
+from gmstudio.ui.widgets.text import Text, elided
+
+BELIEF = Qt.ItemDataRole.UserRole
+
+
+def precise(probability: float) -> str:
+    return f"{probability:.2e}" if 0 < probability < 1e-5 else f"{probability:.6f}"
+
+
+class VariableSection(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.variable: Variable | None = None
+        self.name, self.description = QLineEdit(), QPlainTextEdit(placeholderText="Description")
+        self.name.setAccessibleName("Name")
+        self.description.setAccessibleName("Description")
+        self.description.setFixedHeight(50)
+        self.description.setTabChangesFocus(True)
+        self.states, self.tools = ReorderList(), Chips()
+        self.states.setAccessibleName("States")
+        self.states.setItemDelegate(_StateRows(self))
+        self.states.setEditTriggers(
+            ReorderList.EditTrigger.DoubleClicked | ReorderList.EditTrigger.EditKeyPressed
+        )
+        self.hint = Text("Select a variable to edit its name, states and table.", "hint")
+        advice = Text("Double-click a state to rename it; drag to reorder.", "hint")
+        self.state_section = Section("States", self.states, self.tools, advice)
+        column(
+            Section("Variable", self.hint, self.name, self.description), self.state_section, on=self, gap=20
+        )
+
+        self.name.editingFinished.connect(self._rename)
+        self.description.textChanged.connect(self._describe)
+        self.states.move_asked.connect(self._move_state)
+        self.states.currentRowChanged.connect(self._show_tools)
+
+    def refresh(self) -> None:
+        chosen = self.bench.selected_variables()
+        before, variable = self.variable, self.bench.model.variables[chosen[0]] if len(chosen) == 1 else None
+        self.variable = variable
+        self.hint.setVisible(variable is None)
+        for widget in (self.name, self.description, self.state_section):
+            widget.setVisible(variable is not None)
+        if variable is None:
+            return
+        if not before or before.name != variable.name:
+            self.name.setText(variable.name)
+        if self.description.toPlainText() != variable.description:
+            self.description.blockSignals(True)
+            self.description.setPlainText(variable.description)
+            self.description.blockSignals(False)
+        if not before or (before.name, before.states) != (variable.name, variable.states):
+            self.states.clear()
+            for state in variable.states:
+                item = QListWidgetItem(state, self.states)
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            self.states.setFixedHeight(ROW_HEIGHT * min(len(variable.states), 8) + 2)
+        solver = self.bench.solver
+        beliefs = solver.answer.beliefs.get(variable.name, {}) if solver.answer and not solver.stale else {}
+        for index, state in enumerate(variable.states):
+            self.states.item(index).setData(BELIEF, precise(beliefs[state]) if state in beliefs else "")
+        self._show_tools()
+
+    def _show_tools(self) -> None:
+        variable, row = self.variable, self.states.currentRow()
+        if not variable or row >= len(variable.states):
+            return
+        state = variable.states[row] if row >= 0 else ""
+        observed = self.bench.project.evidence.get(variable.name) == state
+        toggle = partial(toggle_state, self.bench, variable.name, state)
+        self.tools.show_chips([
+            Chip("+ Add", self._add_state),
+            Chip("Delete", self._delete_state, enabled=row >= 0 and len(variable.states) > 1),
+            Chip("Retract" if observed else "Observe", toggle, enabled=row >= 0),
+        ])  # fmt: skip
+
+    def _rename(self) -> None:
+        if self.variable:
+            old, new = self.variable.name, self.name.text().strip()
+            if not self.bench.document.apply(
+                f"Rename {old}", lambda p: edits.rename(p, old, new), select=Selection((new,))
+            ):
+                self.name.setText(old)
+
+    def _describe(self) -> None:
+        if self.variable:
+            name, text = self.variable.name, self.description.toPlainText()
+            self.bench.document.apply(
+                f"Describe {name}",
+                lambda p: edits.with_model(p, p.model.with_description(name, text)),
+                ("describe", name),
+            )
+
+    def _set_states(
+        self, label: str, states: Sequence[str], sources: Sequence[int | None], current: int
+    ) -> bool:
+        name = self.variable.name if self.variable else ""
+        done = self.bench.document.apply(
+            label, lambda project: edits.set_states(project, name, states, sources)
+        )
+        self.states.setCurrentRow(min(current, self.states.count() - 1))
+        return done
+
+    def _keep_states(self, label: str, states: list[str], current: int) -> bool:
+        old = self.states.names()
+        return self._set_states(label, states, [old.index(s) if s in old else None for s in states], current)
+
+    def _add_state(self) -> None:
+        states = self.states.names()
+        if self._keep_states(
+            "Add state", [*states, unused_name("state ", states, len(states) + 1)], len(states)
+        ):
+            self.states.editItem(self.states.currentItem())
+
+    def _delete_state(self) -> None:
+        states, row = self.states.names(), self.states.currentRow()
+        self._keep_states(f"Delete {states[row]}", states[:row] + states[row + 1 :], row)
+
+    def _move_state(self, source: int, target: int) -> None:
+        self._keep_states("Reorder states", moved(self.states.names(), source, target), target)
+
+    def rename_state(self, row: int, text: str) -> None:
+        states = self.states.names()
+        states[row] = text.strip()
+        self._set_states("Rename state", states, range(len(states)), row)
+
+
+class _StateRows(QStyledItemDelegate):
+    def __init__(self, section: VariableSection) -> None:
+        super().__init__(section)
+        self._section = section
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(100, ROW_HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        colours, area, variable = (
+            theme.current(),
+            QRectF(option.rect).adjusted(0, 1, 0, -2),
+            self._section.variable,
+        )
+        observed = variable and self._section.bench.project.evidence.get(variable.name) == index.data()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(
+            colours["accent"] if option.state & QStyle.StateFlag.State_Selected else Qt.PenStyle.NoPen
+        )
+        painter.setBrush(colours["given_soft" if observed else "canvas"])
+        painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, 0.5), 6, 6)
+        painter.setPen(colours["text"])
+        painter.drawText(area.adjusted(10, 0, 0, 0), LEFT, elided(index.data(), area.width() - 100))
+        painter.setPen(colours["muted"])
+        painter.drawText(
+            area.adjusted(0, 0, -10, 0),
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
+            index.data(BELIEF) or "",
+        )
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        # A new belief must not wipe out what is being typed.
+        if isinstance(editor, QLineEdit) and not editor.text() and not editor.isModified():
+            editor.setText(index.data())
+
+    def setModelData(self, editor: QWidget, model: object, index: Index) -> None:
+        if isinstance(editor, QLineEdit):
+            self._section.rename_state(index.row(), editor.text())

@@ -1,0 +1,1 @@
+"""The Independence lens: open and blocked paths, with the node responsible."""

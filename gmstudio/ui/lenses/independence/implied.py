@@ -1,0 +1,74 @@
+"""The list of independences that the graph implies, one for each missing edge."""
+
+from __future__ import annotations
+
+from itertools import islice
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog
+
+from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.sheet import as_sheet
+from gmstudio.graph.progress import Progress
+from gmstudio.graph.statements import implied_count, implied_independences
+from gmstudio.model.base import Model
+from gmstudio.model.project import Claim
+from gmstudio.model.words import counted
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets.dialogs import ask_save_path
+from gmstudio.ui.widgets.grid import Grid
+from gmstudio.ui.widgets.layouts import column, row
+from gmstudio.ui.widgets.text import Text, button
+
+_HEADINGS = ("Variable", "is independent of", "given")
+
+
+def _cells(claim: Claim) -> tuple[str, str, str]:
+    return claim.x[0], claim.y[0], ", ".join(claim.given)
+
+
+def export(model: Model, path: Path, progress: Progress) -> None:
+    claims, total, parts = implied_independences(model), implied_count(model), [as_sheet([_HEADINGS])]
+    while chunk := list(islice(claims, 2000)):
+        progress("Exporting", 2000 * (len(parts) - 1) / total)
+        parts.append(as_sheet(map(_cells, chunk)))
+    with naming(path):
+        write_bytes(path, "".join(parts).encode("utf-8-sig"))
+
+
+class ImpliedDialog(QDialog):
+    chosen = Signal(object)
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench.canvas)
+        self.bench, self.summary, self.grid = bench, Text(), Grid(tallest=None)
+        self.setWindowTitle("Implied independences")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(600, 460)
+        buttons = row(None, button("Export as CSV…", self._export, ""), button("Close", self.close, ""))
+        column(self.summary, self.grid, buttons, on=self, margins=(14, 14, 14, 14), gap=10)
+        self.grid.chosen.connect(self._choose)
+        bench.document.changed.connect(self._list)
+        self._list()
+
+    def _list(self) -> None:
+        model = self.bench.model
+        self._source, self._found = implied_independences(model), list[Claim]()
+        count = implied_count(model)
+        self.summary.say(
+            f"{counted(count, 'independence')}, one for each pair that no edge joins. Click one to see its paths."
+        )
+        self.grid.show_rows(_HEADINGS, count, lambda index: _cells(self._claim(index)))
+
+    def _claim(self, index: int) -> Claim:
+        self._found += islice(self._source, max(index + 1 - len(self._found), 0))
+        return self._found[index]
+
+    def _choose(self, index: int) -> None:
+        self.chosen.emit(self._claim(index))
+
+    def _export(self) -> None:
+        bench, model = self.bench, self.bench.model
+        if path := ask_save_path(self, "Export", f"{bench.document.name} independences.csv", {"CSV": ".csv"}):
+            bench.export(path, lambda progress: export(model, path, progress))

@@ -1,0 +1,1 @@
+"""The Junction tree lens: the algorithm step by step, with the real numbers."""

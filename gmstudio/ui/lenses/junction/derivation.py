@@ -1,0 +1,50 @@
+"""A junction tree made ready to draw, on the worker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gmstudio.graph.junction import JunctionTree, junction_tree
+from gmstudio.graph.ordering import heuristic_order
+from gmstudio.graph.progress import Progress
+from gmstudio.model.base import Model
+from gmstudio.session import warmup
+
+BEST, OWN = "best found", "your own"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the user wants the tree made. It is kept by names, so that it outlives edits to the graph."""
+
+    method: str = BEST
+    order: tuple[str, ...] = ()
+    """For `OWN`: the variables to eliminate first. Min-fill orders any others."""
+    root: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Derivation:
+    tree: JunctionTree
+    best: JunctionTree
+    chordal: bool
+    broken: list[str]
+
+
+def derive(model: Model, recipe: Recipe, previous: Derivation | None, progress: Progress) -> Derivation:
+    warmup.prepare(progress, (warmup.ordering,))
+    known = previous.best.order if previous and previous.best.model.same_structure(model) else None
+    best = junction_tree(model, known, progress=progress)
+    order: list[str] | tuple[str, ...] | str = best.order if recipe.method == BEST else recipe.method
+    if recipe.method == OWN:
+        order = heuristic_order(
+            model.sizes, model.scopes, "min-fill", [n for n in recipe.order if n in model.variables]
+        )
+    tree = junction_tree(model, order)
+    if recipe.root in tree.cliques:
+        tree = junction_tree(model, tree.order, root=tree.cliques.index(recipe.root))
+    progress("Triangulating", None)
+    chordal = not tree.chordless_cycle(len(tree.order))
+    # Touch what the lens will read, so that it is worked out here and not in the window.
+    _ = tree.steps, tree.messages, tree.entries, best.entries
+    return Derivation(tree, best, chordal, tree.broken_variables())

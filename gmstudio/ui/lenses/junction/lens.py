@@ -1,0 +1,273 @@
+"""The graph on the left, the growing tree on the right, and a timeline through the algorithm."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import SignalInstance
+
+from gmstudio.graph.layout import tree_layout
+from gmstudio.graph.steps import CLIQUES, COLLECT, PHASES, SPANNING_TREE, TRIANGULATE, braces
+from gmstudio.model.errors import Error
+from gmstudio.model.structure import Edge
+from gmstudio.model.words import counted, listed
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas import shapes
+from gmstudio.ui.canvas.overlay import Overlay
+from gmstudio.ui.canvas.view import GraphView
+from gmstudio.ui.lenses.junction import picture
+from gmstudio.ui.lenses.junction.derivation import OWN, Derivation, Recipe, derive
+from gmstudio.ui.lenses.junction.order import OrderSection, cost
+from gmstudio.ui.lenses.junction.picture import Moment
+from gmstudio.ui.lenses.junction.tables import TablesSection
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section, SidePanel
+from gmstudio.ui.widgets.text import Text
+from gmstudio.ui.widgets.timeline import Timeline
+
+_ITEMS = dict(zip(PHASES, ("edge", "variable", "clique", "edge", "table", "message", "message"), strict=True))
+
+
+class JunctionLens(Lens):
+    title = "Junction tree"
+    has_formula = False
+    uses_arrow_keys = True
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.recipe = Recipe()
+        self.derivation: Derivation | None = None
+        self.moment: Moment | None = None
+        """`None` while the tree in hand is not that of the model on screen."""
+        self._asked: object = None
+        self._place: tuple[str, int] | None = None
+        """The phase and the step within it, which outlive the tree. `None` is the very end."""
+
+        self.beside = self.view = GraphView(
+            "Junction tree", "The tree will grow here, once the cliques are found."
+        )
+        self.below = self.timeline = Timeline()
+        self.step_title, self.sentence, self.actions, self.checks = (
+            Text(role="title"),
+            Text(),
+            Chips(),
+            Text(),
+        )
+        self.step_section = Section("Step", self.step_title, self.sentence, self.actions)
+        self.tables, self.order, self._check_section = (
+            TablesSection(bench),
+            OrderSection(),
+            Section("Checks", self.checks),
+        )
+        self.panel = SidePanel(self.step_section, self.tables, self.order, self._check_section)
+
+        self.timeline.take_keys_of(bench.canvas)
+        self.timeline.take_keys_of(self.view)
+        self.timeline.moved.connect(self.go)
+        self.order.method_chosen.connect(self._choose_method)
+        self.order.reordered.connect(self._choose_order)
+        self.view.describe = self._describe
+        self.view.node_clicked.connect(self._open_clique)
+        self.view.edge_clicked.connect(self._open_separator)
+        self.view.background_clicked.connect(self._pick)
+        self.view.hovered.connect(self._clique_hovered)
+
+    def listens(self) -> list[tuple[SignalInstance, object]]:
+        canvas = self.bench.canvas
+        clicks = [(canvas.node_clicked, self._node_clicked), (canvas.background_clicked, self._pick)]
+        return [
+            *super().listens(),
+            *clicks,
+            (canvas.hovered, self._node_hovered),
+            (canvas.mouse_moved, self._hull_hovered),
+        ]
+
+    # Making the tree.
+
+    def refresh(self) -> None:
+        model = self.bench.model
+        if self._asked == (model, self.recipe):
+            self._show()
+            return
+        self._asked = model, self.recipe
+        job = partial(derive, model, self.recipe, self.derivation)
+        self.bench.worker["tree"].submit("Planning", job, self._derived, self._failed)
+        self._blank("Working out the tree…")
+
+    def _failed(self, error: Error) -> None:
+        self._asked = None
+        self._blank(str(error))
+        self.actions.show_chips([Chip("Try again", self.refresh)])
+
+    def _blank(self, words: str) -> None:
+        self.moment = None
+        self.step_title.say("")
+        self.sentence.say(words)
+        self.actions.show_chips([])
+        self.tables.refresh(None)
+        self._check_section.hide()
+        self.order.setEnabled(False)
+        self.view.show_overlay(Overlay(hidden=[str(item) for item in self.view.scene.items]))
+        self.present(Overlay(), "")
+
+    def _derived(self, derivation: Derivation) -> None:
+        self.derivation, tree = derivation, derivation.tree
+        outlines = {str(c): shapes.pill(picture.wrapped(tree.members(c))) for c in range(len(tree.cliques))}
+        parent = {str(clique): None if above is None else str(above) for clique, above in tree.parent.items()}
+        self.view.show_picture(outlines, tree_layout(parent, shapes.boxes(outlines)), [])
+        self.order.setVisible(bool(tree.order))
+        if not tree.order:
+            self.timeline.show_steps({}, 0)
+            self._blank("Add some variables to see their junction tree.")
+            return
+        span = tree.steps.span(self._place[0]) if self._place else None
+        self.go(
+            span[min(self._place[1], len(span) - 1)] if span and self._place else len(tree.steps) - 1,
+            follow=False,
+        )
+
+    def _choose_method(self, method: str) -> None:
+        self.recipe = replace(self.recipe, method=method)
+        self.refresh()
+
+    def _choose_order(self, order: tuple[str, ...]) -> None:
+        self.recipe = replace(self.recipe, method=OWN, order=order)
+        self.refresh()
+
+    def _choose_root(self, members: frozenset[str]) -> None:
+        self.recipe, self._place = replace(self.recipe, root=members), (COLLECT, 0)
+        self.refresh()
+
+    # Stepping and pointing.
+
+    def go(self, index: int, follow: bool = True) -> None:
+        if not self.derivation or self.bench.worker["tree"].wanted:
+            return
+        tree = self.derivation.tree
+        step = tree.steps[index]
+        self.moment = Moment(tree, index, step)
+        self._place = (
+            None if index == len(tree.steps) - 1 else (step.phase, index - tree.steps.span(step.phase).start)
+        )
+        self._show()
+        if follow:
+            self._reveal([*step.nodes, *(end for edge in step.edges for end in edge[:2])] or list(step.cycle))
+
+    def _reveal(self, nodes: list[str]) -> None:
+        assert self.moment
+        tree, focus = self.moment.tree, self.moment.focus
+        self.bench.canvas.reveal([name for clique in focus[:2] for name in tree.cliques[clique]] or nodes)
+        self.view.reveal([str(clique) for clique in focus])
+
+    def _pick(self, cliques: tuple[int, ...] = (), variable: str | None = None) -> None:
+        if self.moment:
+            self.moment = replace(self.moment, cliques=cliques, variable=variable)
+            self._show()
+            self._reveal([])
+
+    def _open_clique(self, name: str) -> None:
+        self._pick((int(name),))
+
+    def _open_separator(self, edge: Edge) -> None:
+        if self.moment and int(edge.b) in self.moment.tree.neighbours[int(edge.a)]:
+            self._pick((int(edge.a), int(edge.b)))
+
+    def _node_clicked(self, name: str) -> None:
+        moment = self.moment
+        if not moment or name not in moment.tree.holders:
+            return
+        done = moment.tree.order[: moment.step.number]
+        if moment.step.phase != TRIANGULATE:
+            self._pick(variable=name if moment.reached(CLIQUES) else None)
+        elif name not in done:
+            self._place = TRIANGULATE, len(done) + 1
+            self._choose_order((*done, name))
+            if self.moment:  # the order was this one already
+                self.go(moment.index + 1)
+
+    def _clique_hovered(self, name: str | None) -> None:
+        if self.moment:
+            self._paint(self.moment if name is None else replace(self.moment, cliques=(int(name),)))
+
+    def _node_hovered(self, name: str | None) -> None:
+        self.view.point_at(
+            [str(clique) for clique in self.moment.tree.holders.get(name or "", ())] if self.moment else ()
+        )
+
+    def _hull_hovered(self) -> None:
+        canvas = self.bench.canvas
+        if self.moment and canvas.under_mouse is None:
+            under = {
+                hull.members for hull in self.overlay.hulls if canvas.scene.hull(hull).contains(canvas.mouse)
+            }
+            self.view.point_at([str(self.moment.tree.cliques.index(members)) for members in under])
+
+    def _describe(self, name: str) -> str:
+        if not self.moment:
+            return ""
+        tree = self.moment.tree
+        return f"{braces(tree.members(int(name)), 60)}\n{counted(tree.size(int(name)), 'entry', 'entries')}"
+
+    # Showing a moment.
+
+    def _paint(self, moment: Moment) -> None:
+        tree = moment.tree
+        self.view.show_overlay(picture.tree_overlay(moment))
+        self.present(picture.graph_overlay(moment), f"{counted(len(tree.cliques), 'clique')} · {cost(tree)}")
+
+    def _show(self) -> None:
+        moment, derivation = self.moment, self.derivation
+        if not moment or not derivation:
+            return
+        tree, step = moment.tree, moment.step
+        self._paint(moment)
+        self.timeline.show_steps({phase: tree.steps.span(phase) for phase in PHASES}, moment.index)
+        count = tree.steps.items[step.phase]
+        where = f" · {_ITEMS[step.phase]} {step.number:,} of {count:,}" if step.is_item else ""
+        self.step_section.heading.say((step.phase + where).upper())
+        self.step_title.say(step.title)
+        self.sentence.say(step.sentence)
+        self.actions.show_chips(self._actions(moment))
+        self.tables.refresh(moment)
+        self.order.setEnabled(True)
+        self.order.refresh(
+            derivation,
+            self.recipe.method,
+            step.number - 1 if step.phase == TRIANGULATE and step.number else None,
+        )
+        self._check_section.setVisible(moment.reached(CLIQUES))
+        self.checks.say(_checks(derivation, moment))
+
+    def _actions(self, moment: Moment) -> list[Chip]:
+        tree, chips = moment.tree, []
+        if moment.index == len(tree.steps) - 1:
+            chips.append(Chip("Start from the beginning", partial(self.go, 0)))
+        if moment.reached(CLIQUES) and len(tree.cliques) > picture.FEW_CLIQUES:
+            costliest = max(range(moment.done(CLIQUES)), key=tree.size)
+            chips.append(Chip("Show the costliest clique", partial(self._pick, (costliest,))))
+        if len(moment.cliques) == 1 and tree.parent[moment.cliques[0]] is not None:
+            chips.append(
+                Chip("Make this clique the root", partial(self._choose_root, tree.cliques[moment.cliques[0]]))
+            )
+        return chips
+
+
+def _checks(derivation: Derivation, moment: Moment) -> str:
+    tree = derivation.tree
+    lines = [
+        "✓  Every cycle of four or more has a chord" if derivation.chordal else "✗  A cycle has no chord"
+    ]
+    if moment.index >= tree.steps.span(SPANNING_TREE)[-1]:
+        fine = f"✓  Running intersection holds for all {len(tree.order):,} variables"
+        lines.append(
+            f"✗  Running intersection fails for {listed(derivation.broken)}" if derivation.broken else fine
+        )
+        holders = counted(len(tree.holders.get(moment.variable or "", ())), "connected clique")
+        lines.append(
+            f"{moment.variable} is in {holders}."
+            if moment.variable
+            else "Click a variable to light up its subtree."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,165 @@
+"""What the graph and the tree look like at each step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from gmstudio.graph.junction import JunctionTree
+from gmstudio.graph.steps import (
+    CLIQUES,
+    COLLECT,
+    DISTRIBUTE,
+    MORALISE,
+    PHASES,
+    SPANNING_TREE,
+    TRIANGULATE,
+    Step,
+)
+from gmstudio.model.structure import Edge, line
+from gmstudio.ui.canvas.overlay import CHOSEN_NODE, FADED_NODE, PLAIN_NODE, EdgeLook, Hull, NodeLook, Overlay
+from gmstudio.ui.theme import series
+
+MORAL, FILL = EdgeLook("moral", 2.2, "dashed"), EdgeLook("fill", 2.4, "dotted")
+_LINE = EdgeLook(plain=True)
+_CYCLE = EdgeLook("blocked", 2.4, halo=True, plain=True)
+_DROPPED = EdgeLook("faint", 1.2, "dashed")
+_INVOLVED = NodeLook("accent_soft", "accent", width=1.8)
+
+FEW_CLIQUES = 10
+"""With more than this, only the hulls and clique-graph edges of the cliques in focus are drawn."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A step, and what the user has picked or is pointing at."""
+
+    tree: JunctionTree
+    index: int
+    step: Step
+    cliques: tuple[int, ...] = ()
+    variable: str | None = None
+
+    def done(self, phase: str) -> int:
+        """How many of a phase's items have been dealt with by now."""
+        gap = PHASES.index(self.step.phase) - PHASES.index(phase)
+        return self.step.number if gap == 0 else self.tree.steps.items[phase] if gap > 0 else 0
+
+    def reached(self, phase: str) -> bool:
+        return self.index >= self.tree.steps.span(phase).start
+
+    @property
+    def sent(self) -> int:
+        return self.done(COLLECT) + self.done(DISTRIBUTE)
+
+    @property
+    def focus(self) -> list[int]:
+        holders = self.tree.holders.get(self.variable or "", [])
+        return [
+            clique for clique in self.cliques or holders or self.step.cliques if clique < self.done(CLIQUES)
+        ]
+
+
+def wrapped(names: Iterable[str], width: int = 22, most_lines: int = 4) -> str:
+    names, lines = list(names), [""]
+    for index, name in enumerate(names):
+        if lines[-1] and len(lines[-1]) + len(name) > width:
+            if len(lines) == most_lines - 1 and index < len(names) - 1:
+                return "\n".join([*(text.strip() for text in lines), f"and {len(names) - index} more"])
+            lines.append("")
+        lines[-1] += name + (", " if index < len(names) - 1 else "")
+    return "\n".join(text.strip() for text in lines)
+
+
+def graph_overlay(moment: Moment) -> Overlay:
+    tree, step, graph = moment.tree, moment.step, moment.tree.model.graph
+    undirected = moment.index >= tree.steps.span(MORALISE)[-1]
+    edges: dict[Edge, EdgeLook] = dict.fromkeys(islice(tree.moral_edges, moment.done(MORALISE)), MORAL)
+    edges.update((edge, FILL) for added in tree.fill_ins[: moment.done(TRIANGULATE)] for edge in added)
+    legend: list[tuple[EdgeLook | NodeLook, str]] = [(MORAL, "moral edge")] if tree.moral_edges else []
+    legend += [(FILL, "fill-in edge")] if moment.reached(TRIANGULATE) else []
+    for a, b in zip(step.cycle, step.cycle[1:] + step.cycle[:1], strict=True):
+        drawn = next((link.edge for link in graph.links[a] if link.to == b), line(a, b))
+        edges[drawn] = _CYCLE._replace(dash=edges[drawn].dash if drawn in edges else "solid")
+    legend += [(_CYCLE, "chordless cycle")] if step.cycle else []
+    edges.update((edge, edges[edge]._replace(halo=True, width=3)) for edge in step.edges)
+
+    nodes: dict[str, NodeLook] = {}
+    if step.phase == TRIANGULATE:
+        nodes = dict.fromkeys(tree.order[: step.number], FADED_NODE) | dict.fromkeys(step.nodes, _INVOLVED)
+        nodes.update(dict.fromkeys(step.nodes[:1], CHOSEN_NODE))
+        legend += [(FADED_NODE, "eliminated"), (_INVOLVED, "neighbour")] if step.number else []
+    elif step.phase == MORALISE and step.edges:
+        caption = "their common child" if tree.model.directed else "their common factor"
+        nodes = dict.fromkeys(step.edges[0][:2], _INVOLVED) | {
+            step.nodes[0]: NodeLook(border="moral", width=2, caption=caption, tone="moral")
+        }
+
+    focus, few = moment.focus, len(tree.cliques) <= FEW_CLIQUES
+    shown = [*(c for c in range(moment.done(CLIQUES)) if few and c not in focus), *focus[:FEW_CLIQUES]]
+    # A dot on each member says for certain who belongs, wherever the hulls happen to lie.
+    for clique in sorted(shown):
+        for name in tree.cliques[clique]:
+            look = nodes.get(name, PLAIN_NODE)
+            nodes[name] = look._replace(dots=(*look.dots, series(clique)))
+    if len(focus) == 1:
+        nodes.update(
+            (n, nodes[n]._replace(border=series(focus[0]), width=2.2)) for n in tree.cliques[focus[0]]
+        )
+    hulls = [Hull(tree.cliques[clique], series(clique), clique in focus) for clique in shown]
+    hidden = set(graph.squares) if undirected else set()
+    return Overlay(
+        nodes,
+        edges,
+        other_edges=_LINE if undirected else EdgeLook(),
+        hidden=hidden,
+        hulls=hulls,
+        legend=legend,
+    )
+
+
+def tree_edge(one: int, other: int) -> Edge:
+    return line(str(one), str(other))
+
+
+def tree_overlay(moment: Moment) -> Overlay:
+    tree, step, focus = moment.tree, moment.step, set(moment.focus)
+    picked = moment.variable if not moment.cliques else None
+    nodes = {
+        str(c): NodeLook(f"{series(c)}_soft", series(c), width=3 if c in focus else 1.2)
+        if not picked or c in focus
+        else FADED_NODE
+        for c in range(moment.done(CLIQUES))
+    }
+    edges: dict[Edge, EdgeLook | None] = {}
+    legend: list[tuple[EdgeLook | NodeLook, str]] = []
+    if step.phase == SPANNING_TREE:
+        around = (
+            range(len(tree.cliques)) if len(tree.cliques) <= FEW_CLIQUES else focus or list(tree.parent)[:1]
+        )
+        for one in islice(around, FEW_CLIQUES):
+            heaviest = sorted(tree.overlapping(one).items(), key=lambda item: -item[1])[:30]
+            edges.update(
+                (tree_edge(one, other), _DROPPED._replace(label=str(weight))) for other, weight in heaviest
+            )
+        finished = moment.index == tree.steps.span(SPANNING_TREE)[-1]
+        legend = [
+            (EdgeLook(width=1.8), "kept"),
+            (_DROPPED, "dropped, with its weight" if finished else "candidate, with its weight"),
+        ]
+    for one, other in tree.edges[: moment.done(SPANNING_TREE)]:
+        shared = tree.separator(one, other)
+        lit = picked in shared if picked else {one, other} == focus
+        label = f"weight {len(shared)}" if step.phase == SPANNING_TREE else wrapped(shared, most_lines=3)
+        kept = EdgeLook("accent", 2.6, halo=True) if lit else EdgeLook()
+        edges[tree_edge(one, other)] = kept._replace(label=label, label_low=True)
+    if moment.reached(COLLECT):
+        roots = [str(clique) for clique, above in tree.parent.items() if above is None]
+        nodes.update((root, nodes[root]._replace(caption="root")) for root in roots[:FEW_CLIQUES])
+    if step.message is not None:
+        sender, receiver = tree.messages[step.message]
+        look = edges.pop(tree_edge(sender, receiver)) or EdgeLook()
+        edges[Edge(str(sender), str(receiver))] = look._replace(tone="accent", width=3, halo=False)
+    hidden = {str(clique) for clique in range(moment.done(CLIQUES), len(tree.cliques))}
+    return Overlay(nodes, edges, hidden=hidden, legend=legend)

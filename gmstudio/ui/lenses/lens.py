@@ -1,0 +1,58 @@
+"""A lens decides what the canvas highlights and what the side panel asks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from PySide6.QtCore import QObject, Signal, SignalInstance
+from PySide6.QtWidgets import QWidget
+
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import Overlay
+from gmstudio.ui.widgets.chips import Chip
+
+
+class Lens(QObject):
+    """It hears from the document and the canvas only while it is active, and answers with `present`."""
+
+    title: ClassVar[str]
+    has_bars: ClassVar[bool] = False
+    has_formula: ClassVar[bool] = True
+    uses_arrow_keys: ClassVar[bool] = False
+
+    updated = Signal()
+
+    panel: QWidget
+    beside: QWidget | None = None
+    """A second view, to the right of the canvas."""
+    below: QWidget | None = None
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.bench, self.overlay, self.status, self.active = bench, Overlay(), "", False
+
+    def set_active(self, active: bool) -> None:
+        self.active = active
+        for signal, slot in self.listens():
+            signal.connect(slot) if active else signal.disconnect(slot)
+        for widget in filter(None, (self.beside, self.below)):
+            widget.setVisible(active)
+        if active:
+            self.refresh()
+
+    def listens(self) -> list[tuple[SignalInstance, object]]:
+        return [(self.bench.document.changed, self.refresh)]
+
+    def refresh(self) -> None:
+        """Bring the panel and the overlay up to date with the project."""
+        raise NotImplementedError
+
+    def node_actions(self, name: str) -> Sequence[Chip]:
+        """What the lens adds to a variable's context menu."""
+        return ()
+
+    def present(self, overlay: Overlay, status: str) -> None:
+        self.overlay, self.status = overlay, status
+        if self.active:
+            self.updated.emit()

@@ -1,0 +1,133 @@
+"""A table of the project as rows and columns: labels, then one column of numbers a state, then the sum."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
+
+from gmstudio.formats.sheet import axes
+from gmstudio.model import rows
+from gmstudio.model.project import Drafts, Project
+from gmstudio.model.variable import Variable
+from gmstudio.session.document import Document
+from gmstudio.ui.widgets.grid import NO_INDEX, Index
+from gmstudio.ui.widgets.text import tip
+
+_PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _PLAIN | Qt.ItemFlag.ItemIsEditable
+
+
+def entry_text(value: float) -> str:
+    text = f"{value:.6g}"
+    return text + "0" if len(text) == 3 and text.startswith("0.") else text
+
+
+class TableModel(QAbstractTableModel):
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document, self.key = document, ""
+        self.parents: list[Variable] = []
+        self.states: tuple[str, ...] = ()
+        self.grid = np.zeros((0, 0))
+        self.drafts: Drafts = {}
+        self.conditional = True
+        self.full_bar = 1.0
+        self.typed: set[tuple[int, int]] = set()
+        """The cells typed into since the cursor came to their row."""
+        self._shown: object = None
+
+    def follow(self, key: str | None) -> None:
+        project = self.document.project
+        shown = key and (key, project.model.factors[key], project.drafts.get(key), axes(project, key))
+        if shown == self._shown:
+            return
+        self._shown, layout = shown, (key or "", *(axes(project, key) if key else ([], ())))
+        reshaped = layout != (self.key, self.parents, self.states)
+        if reshaped:
+            self.beginResetModel()
+            self.key, self.parents, self.states = layout
+        self.grid = rows.grid(project, key) if key else np.zeros((0, 0))
+        self.drafts, self.conditional = project.drafts.get(self.key, {}), project.model.directed
+        self.full_bar = 1.0 if self.conditional else 1.25 * float(self.grid.max(initial=1e-300))
+        if reshaped:
+            self.typed.clear()
+            self.endResetModel()
+        else:
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.grid) - 1, self.columnCount() - 1))
+
+    def state_of(self, column: int) -> int | None:
+        return column - len(self.parents) if 0 <= column - len(self.parents) < len(self.states) else None
+
+    def label(self, row: int, column: int) -> tuple[str, bool]:
+        """A parent's state in a row, and whether the row above has the same."""
+        run = math.prod(len(parent.states) for parent in self.parents[column + 1 :])
+        states = self.parents[column].states
+        return states[row // run % len(states)], row % run > 0
+
+    def rowCount(self, parent: Index = NO_INDEX) -> int:
+        return len(self.grid)
+
+    def columnCount(self, parent: Index = NO_INDEX) -> int:
+        return len(self.parents) + len(self.states) + self.conditional if self.key else 0
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _PLAIN if self.state_of(index.column()) is None else _EDITABLE
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> str | None:
+        if orientation != Qt.Orientation.Horizontal or role not in (
+            Qt.ItemDataRole.DisplayRole,
+            Qt.ItemDataRole.ToolTipRole,
+        ):
+            return None
+        state = self.state_of(section)
+        if section < len(self.parents):
+            text, hint = self.parents[section].name, "\nDrag to reorder."
+        elif state is None:
+            text, hint = "Sum", "\nA row counts once it sums to 1."
+        else:
+            scope = self.document.project.model.factors[self.key].scope
+            text, hint = (
+                self.states[state]
+                if self.conditional or not scope
+                else f"{scope[-1]} = {self.states[state]}",
+                "",
+            )
+        return text if role == Qt.ItemDataRole.DisplayRole else tip(text + hint)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        row, column = index.row(), index.column()
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
+            return None
+        if column < len(self.parents):
+            return self.label(row, column)[0]
+        if (state := self.state_of(column)) is None:
+            return f"{self.grid[row].sum():.10g}"
+        value = float(self.grid[row, state])
+        return entry_text(value) if role == Qt.ItemDataRole.DisplayRole else f"{value:.15g}"
+
+    def setData(self, index: Index, text: str, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        row, state = index.row(), self.state_of(index.column())
+        if state is None:
+            return False
+
+        def edit(project: Project) -> Project:
+            values = self.grid[[row]]
+            values[0, state] = rows.parse_number(text)
+            # With two states the other entry follows, unless it has just been typed too.
+            if (
+                self.conditional
+                and len(self.states) == 2
+                and (row, 1 - state) not in self.typed
+                and values[0, state] <= 1
+            ):
+                values = rows.completed(values, 1 - state)
+            return rows.write_rows(project, self.key, [row], values)
+
+        done = self.document.apply("Edit table", edit)
+        if done:
+            self.typed = {cell for cell in self.typed if cell[0] == row} | {(row, state)}
+        return done

@@ -1,0 +1,177 @@
+"""The table editor under the canvas: the selected node's table, and the tools that fill it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from gmstudio.model import rows
+from gmstudio.model.errors import ModelError
+from gmstudio.model.factor import Array
+from gmstudio.model.undirected import MarkovNet
+from gmstudio.model.words import counted, listed
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.panels.table.model import TableModel
+from gmstudio.ui.panels.table.view import TableView
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import column, row
+from gmstudio.ui.widgets.text import Line, Text, button, no_mnemonic
+
+_SCOPE = "Acts on the selected rows, or on the whole table if none is selected."
+
+
+class TablePanel(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench, self.table = bench, TableModel(bench.document, self)
+        self.view, self.title, self.note = TableView(self.table), Line("title"), Text()
+        self.tools, self.offers = Chips(), Chips()
+        self._close = button("×", self.hide, "tool", "Close the table")
+        self._gap = QWidget()
+        top = row(self.title, self.tools, self._close)
+        top.setStretch(0, 1)
+        body = column(
+            top, self.note, self.offers, self.view, self._gap, on=self, margins=(18, 9, 12, 2), gap=4
+        )
+        body.setStretch(3, 1)
+        body.setStretch(4, 1)
+        self.title.setMinimumSize(120, 24)
+        self.setMinimumHeight(130)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.view.customContextMenuRequested.connect(self._show_menu)
+        for signal in (bench.document.changed, bench.document.selected, bench.table_changed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def set_permanent(self, permanent: bool) -> None:
+        self._close.setVisible(not permanent)
+        self.setVisible(permanent)
+
+    def refresh(self) -> None:
+        model, key = self.bench.model, self.bench.table
+        self.table.follow(key)
+        self.view.setVisible(key is not None)
+        self._gap.setVisible(key is None)
+        self.title.say(model.term(key) if key else "Table")
+        self.tools.show_chips(self._tools() if key else [])
+        offers = self._offers()
+        self.offers.show_chips(offers)
+        self.offers.setVisible(bool(offers))
+        if self.table.drafts:
+            count = counted(len(self.table.drafts), "row does", "rows do")
+            self.note.say(
+                f"{count} not sum to 1 yet. Until then the beliefs use the last complete values.", "warning"
+            )
+        else:
+            what = (
+                "a variable"
+                if model.directed
+                else "a factor"
+                if model.has_squares
+                else "a line, or the variables of a clique,"
+            )
+            self.note.say("" if key else f"Select {what} to edit its table.", "hint")
+
+    def _tools(self) -> list[Chip]:
+        flat = Chip("Uniform", partial(self._fill, "Make uniform", self._flat), hint=_SCOPE)
+        random = Chip("Random", partial(self._fill, "Make random", self._random), hint=_SCOPE)
+        if not self.table.conditional:
+            return [flat, random]
+        return [
+            Chip(
+                "Normalise",
+                partial(self._fill, "Normalise", _normalised),
+                hint=f"Scale each row to sum to 1. {_SCOPE}",
+            ),
+            Chip(
+                "Complete row",
+                partial(self._fill, "Complete row", self._completed),
+                hint="Give the selected cell (or the last) what the others leave of 1.",
+            ),
+            flat,
+            random,
+            Chip(
+                "Deterministic",
+                partial(self._fill, "Make deterministic", self._certain),
+                hint="Make the selected state (or the likeliest) certain.",
+            ),
+        ]
+
+    def _offers(self) -> list[Chip]:
+        """In a Markov network any clique can have a potential, and a potential can go."""
+        model, key, chosen = self.bench.model, self.bench.table, self.bench.selected_variables()
+        if not isinstance(model, MarkovNet):
+            return []
+        offers = []
+        if chosen and not (key and len(model.factors[key].scope) == len(chosen)) and model.is_clique(chosen):
+            offers.append(
+                Chip(f"+ Potential on {listed(chosen)}", partial(self._add_potential, model, chosen))
+            )
+        if key:
+            remove = partial(
+                self.bench.change_model, "Remove potential", lambda _: model.remove_potential(key)
+            )
+            offers.append(
+                Chip("Remove this potential", remove, hint="Lines that no other potential holds go with it.")
+            )
+        return offers
+
+    def _add_potential(self, model: MarkovNet, scope: list[str]) -> None:
+        if self.bench.change_model("Add potential", lambda _: model.add_potential(scope)):
+            self.bench.open_table(model.unused_key())
+
+    def _fill(self, label: str, change: Callable[[Array], Array]) -> None:
+        chosen, table = self.view.chosen_rows(), self.table
+        table.typed.clear()
+        self.bench.document.apply(
+            label, lambda p: rows.write_rows(p, table.key, chosen, change(table.grid[chosen]))
+        )
+
+    def _flat(self, values: Array) -> Array:
+        return np.full(values.shape, 1 / values.shape[1] if self.table.conditional else 1.0)
+
+    def _random(self, values: Array) -> Array:
+        rng = np.random.default_rng()
+        return (
+            rows.random_rows(values.shape, rng)
+            if self.table.conditional
+            else rng.integers(1, 51, values.shape) / 10
+        )
+
+    def _completed(self, values: Array) -> Array:
+        state = self.view.chosen_state()
+        return rows.completed(values, values.shape[1] - 1 if state is None else state)
+
+    def _certain(self, values: Array) -> Array:
+        return rows.deterministic(values, self.view.chosen_state())
+
+    def _discard_drafts(self) -> None:
+        kept = {key: drafts for key, drafts in self.bench.project.drafts.items() if key != self.table.key}
+        self.bench.document.apply("Discard unfinished rows", lambda project: replace(project, drafts=kept))
+
+    def _show_menu(self, point: QPoint) -> None:
+        view, menu = self.view, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy", view.copy)
+        menu.addAction("Copy the whole table, with labels", view.copy_all)
+        menu.addAction("Paste", view.paste)
+        menu.addAction("Discard unfinished rows", self._discard_drafts).setEnabled(bool(self.table.drafts))
+        at, parents = view.columnAt(point.x()), self.table.parents
+        for step, side in ((-1, "left"), (1, "right")):
+            if 0 <= at < len(parents) and 0 <= at + step < len(parents):
+                menu.addAction(
+                    no_mnemonic(f"Move {parents[at].name} {side}"), partial(view.move_parent, at, at + step)
+                )
+        menu.popup(view.viewport().mapToGlobal(point))
+
+
+def _normalised(values: Array) -> Array:
+    sums = values.sum(1, keepdims=True)
+    if not sums.all():
+        raise ModelError("A row of zeros cannot be scaled to sum to 1.")
+    return np.where(np.abs(sums - 1) < 1e-14, values, values / sums)

@@ -1,0 +1,179 @@
+"""The open documents, and moving them to and from files."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Signal
+from PySide6.QtWidgets import QTabBar, QTabWidget
+
+from gmstudio.formats import registry
+from gmstudio.model.errors import Error
+from gmstudio.model.project import Point, Project
+from gmstudio.session.placing import placed
+from gmstudio.session.worker import Cancelled, Worker, wait_for
+from gmstudio.ui.canvas import shapes
+from gmstudio.ui.resources import resource
+from gmstudio.ui.widgets import dialogs
+from gmstudio.ui.widgets.text import button, elided, no_mnemonic, tip
+from gmstudio.ui.workspace import Workspace
+
+_MOST_RECENT = 10
+
+
+def recent_files() -> list[Path]:
+    names: list[str] = QSettings().value("recent", [], list)  # type: ignore[assignment]
+    return [Path(name) for name in names]
+
+
+def _remember(path: Path) -> None:
+    QSettings().setValue(
+        "recent", [str(each) for each in dict.fromkeys([path, *recent_files()])][:_MOST_RECENT]
+    )
+
+
+class Tabs(QTabWidget):
+    """There is always at least one."""
+
+    changed = Signal()
+    added = Signal(Workspace)
+
+    def __init__(self) -> None:
+        super().__init__(documentMode=True, movable=True, tabBarAutoHide=True)
+        self.worker = Worker()
+        self.tabBar().setExpanding(False)
+        self.currentChanged.connect(self.changed)
+
+    @property
+    def current(self) -> Workspace:
+        workspace = self.currentWidget()
+        assert isinstance(workspace, Workspace)
+        return workspace
+
+    @property
+    def workspaces(self) -> list[Workspace]:
+        return [page for index in range(self.count()) if isinstance(page := self.widget(index), Workspace)]
+
+    def add(self, project: Project, source: Path | None = None, path: Path | None = None) -> Workspace:
+        """Open a project whose nodes all have places. A tab that was never used makes way for it."""
+        unused = [
+            w
+            for w in self.workspaces
+            if self.count() == 1
+            and not w.document.history.count()
+            and not w.document.source
+            and not w.bench.model.graph.nodes
+        ]
+        workspace = Workspace(project, source, path)
+        workspace.changed.connect(self._retitle)
+        workspace.bench.tab_asked.connect(self.add_unsaved)
+        index = self.addTab(workspace, "")
+        self.tabBar().setTabButton(
+            index,
+            QTabBar.ButtonPosition.RightSide,
+            button("×", partial(self.close_tab, workspace), "tool", "Close"),
+        )
+        self.added.emit(workspace)
+        self.setCurrentWidget(workspace)
+        for old in unused:
+            self.close_tab(old)
+        self._retitle()
+        workspace.canvas.setFocus()
+        return workspace
+
+    def add_unsaved(self, project: Project) -> None:
+        """A project that exists nowhere else, so closing it asks first."""
+        self._place(project, None, None)
+
+    def _retitle(self) -> None:
+        for index, workspace in enumerate(self.workspaces):
+            document = workspace.document
+            text = no_mnemonic(elided(document.name, 200)) + (" •" if document.modified else "")
+            if text != self.tabText(index):
+                self.setTabText(index, text)
+                self.setTabToolTip(index, tip(str(document.path or document.source or "")))
+        self.changed.emit()
+
+    def close_tab(self, workspace: Workspace) -> None:
+        if self.may_close(workspace):
+            if self.count() == 1:
+                self.add(Project())
+            if self.indexOf(workspace) >= 0:
+                self.removeTab(self.indexOf(workspace))
+                workspace.stop()
+                workspace.deleteLater()
+
+    def may_close(self, workspace: Workspace) -> bool:
+        if not workspace.document.modified:
+            return True
+        self.setCurrentWidget(workspace)
+        choice = dialogs.ask(
+            self, f"Save the changes to “{workspace.document.name}”?", "", ["Save", "Don't save"]
+        )
+        return self.save(workspace) if choice == "Save" else choice is not None
+
+    def open(self, path: Path) -> None:
+        """Read in the background. If the file is bad, the current tab says why and nothing else changes."""
+        path = path.resolve()
+        if opened := next((w for w in self.workspaces if w.document.path == path), None):
+            self.setCurrentWidget(opened)
+        else:
+            self.worker[str(path)].submit(
+                f"Opening {path.name}", lambda _: registry.read(path), partial(self._read, path), self._failed
+            )
+
+    def _read(self, source: Path, result: tuple[Project, registry.Format]) -> None:
+        project, format = result
+        example = source.is_relative_to(resource(""))
+        if not example:
+            _remember(source)
+        # Save must never overwrite an example, or an imported file with something that its format cannot hold.
+        path = (
+            source
+            if format is registry.PROJECT and registry.by_extension(source) is format and not example
+            else None
+        )
+        if format is registry.PROJECT and len(project.positions) == len(project.model.graph.nodes):
+            self.add(project, source, path)
+        else:
+            self._place(project, source, path)
+
+    def _place(self, project: Project, source: Path | None, path: Path | None) -> None:
+        def add(positions: dict[str, Point]) -> None:
+            workspace = self.add(replace(project, positions=positions), source, path)
+            if not source:
+                workspace.document.history.resetClean()
+
+        job = partial(
+            placed,
+            project.model.graph,
+            project.positions,
+            shapes.boxes(shapes.model_shapes(project.model, cards=True)),
+        )
+        self.worker[str(source or id(project))].submit("Arranging", job, add, self._failed)
+
+    def _failed(self, error: Error) -> None:
+        if not isinstance(error, Cancelled):
+            self.current.bench.banner.post("file", str(error))
+
+    def save(self, workspace: Workspace, choose_name: bool = False) -> bool:
+        document = workspace.document
+        workspace.canvas.setFocus()  # which commits whatever is being typed
+        path, project = document.path, document.project
+        if choose_name or not path:
+            suggestion = path or f"{document.name.replace('/', '-')}.gmproj"
+            path = dialogs.ask_save_path(self, "Save as", suggestion, {registry.PROJECT.name: ".gmproj"})
+        if not path:
+            return False
+        if error := wait_for(partial(registry.save, project, path)):
+            workspace.bench.banner.post("file", f"Not saved. {error}")
+            return False
+        workspace.bench.banner.withdraw("file")
+        document.source = document.path = path.resolve()
+        if document.project is project:
+            document.history.setClean()
+        _remember(document.path)
+        self._retitle()
+        return True

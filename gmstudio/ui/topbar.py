@@ -1,0 +1,75 @@
+"""The bar under the menus: the commonest commands, the lenses, and the find box."""
+
+from __future__ import annotations
+
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from gmstudio.session.document import Selection
+from gmstudio.ui.lenses import LENSES
+from gmstudio.ui.menus import Menus
+from gmstudio.ui.widgets.layouts import row
+from gmstudio.ui.widgets.picker import Picker
+from gmstudio.ui.widgets.text import button
+
+_TOOLS = ("Open…", "Save", "Undo", "Redo", "Arrange", "Fit")
+_COMMAND = "› "
+
+
+class TopBar(QFrame):
+    def __init__(self, menus: Menus) -> None:
+        super().__init__()
+        self.tabs, self._actions = menus.tabs, menus.actions
+        self.buttons: dict[str, QPushButton] = {}
+        switch = QFrame()
+        switch.setProperty("role", "switch")
+        row(*(self._button(lens.title, "segment") for lens in LENSES), on=switch, margins=(2, 2, 2, 2), gap=0)
+        self.find_box = Picker("Find a variable or command", self._findable)
+        self.find_box.setProperty("role", "find")
+        self.find_box.setFixedWidth(215)
+        self.find_box.picked.connect(self._found)
+        self.find_box.missed.connect(self._missed)
+        shortcut = QShortcut(self)
+        shortcut.setKeys([QKeySequence("Ctrl+F"), QKeySequence("Ctrl+K")])
+        shortcut.activated.connect(self.find_box.setFocus)
+        self.setProperty("role", "topbar")
+        row(
+            *(self._button(text, "tool") for text in _TOOLS),
+            None,
+            switch,
+            None,
+            self.find_box,
+            on=self,
+            margins=(6, 2, 12, 8),
+            gap=2,
+        )
+
+    def _button(self, text: str, role: str) -> QPushButton:
+        action: QAction = self._actions[text]
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        made = self.buttons[text] = button(text.rstrip("…"), action.trigger, role, keys)
+        made.setCheckable(action.isCheckable())
+
+        def follow() -> None:
+            made.setEnabled(action.isEnabled())
+            made.setChecked(action.isChecked())
+
+        action.changed.connect(follow)
+        made.clicked.connect(follow)
+        return made
+
+    def _findable(self) -> list[str]:
+        commands = [_COMMAND + text for text, action in self._actions.items() if action.isEnabled()]
+        return [*self.tabs.current.bench.model.graph.nodes, *commands]
+
+    def _found(self, name: str) -> None:
+        workspace = self.tabs.current
+        workspace.canvas.setFocus()
+        if name in workspace.bench.model.graph.links:
+            workspace.document.select(Selection((name,)))
+            workspace.canvas.reveal([name], legible=True)
+        else:
+            self._actions[name.removeprefix(_COMMAND)].trigger()
+
+    def _missed(self, words: str) -> None:
+        self.tabs.current.bench.complain(words)

@@ -1,0 +1,104 @@
+"""One tab: a document on its canvas, seen through one lens at a time."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from gmstudio.model.project import Project
+from gmstudio.ui.alerts import Alerts
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import EdgeLook
+from gmstudio.ui.lenses import LENSES
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.panels.formula import FormulaStrip
+from gmstudio.ui.panels.table.panel import TablePanel
+from gmstudio.ui.widgets.layouts import column, split
+
+
+class Workspace(QWidget):
+    changed = Signal()
+    """Something that the window's menus, title or status bar show."""
+
+    def __init__(self, project: Project, source: Path | None = None, path: Path | None = None) -> None:
+        super().__init__()
+        self.bench = bench = Bench(project, self, source, path)
+        self.document, self.canvas = bench.document, bench.canvas
+        self.alerts = Alerts(bench)
+        self.strip, self.table, self._panels = FormulaStrip(bench), TablePanel(bench), QStackedWidget()
+        self.compact = False
+        """The user's wish for nodes without bars, even in a lens that has them."""
+        self._lenses: dict[type[Lens], Lens] = {}
+
+        upper = QWidget()
+        self._upper = column(bench.stage, self.strip, on=upper, gap=0)
+        self._upper.setStretch(0, 1)
+        left = split(upper, self.table, vertical=True)
+        left.setSizes([1000, 200])
+        self._panels.setMinimumWidth(320)
+        whole = split(left, self._panels)
+        whole.setSizes([2000, 350])
+        column(whole, on=self)
+
+        self.lens = self.lens_of(LENSES[0])
+        self._enter()
+        self.alerts.cycle_changed.connect(self._paint)
+        bench.table_asked.connect(self.table.show)
+        history = self.document.history
+        for signal in (history.indexChanged, history.cleanChanged, self.document.selected):
+            signal.connect(self.changed)
+
+    def lens_of(self, kind: type[Lens]) -> Lens:
+        """Lenses are made when first wanted, and keep their state while another is in use."""
+        if kind not in self._lenses:
+            self._lenses[kind] = lens = kind(self.bench)
+            self._panels.addWidget(lens.panel)
+            if lens.beside:
+                self.bench.views.addWidget(lens.beside, 1)
+                lens.beside.hide()
+            if lens.below:
+                self._upper.insertWidget(1, lens.below)
+                lens.below.hide()
+            lens.updated.connect(self._paint)
+        return self._lenses[kind]
+
+    def use_lens(self, kind: type[Lens]) -> None:
+        if type(self.lens) is not kind:
+            self.lens.set_active(False)
+            self.lens = self.lens_of(kind)
+            self._enter()
+        self.canvas.setFocus()
+
+    def set_compact(self, compact: bool) -> None:
+        self.compact = compact
+        self.canvas.set_style(self.lens.has_bars and not compact, narrow=self.lens.beside is not None)
+
+    def _enter(self) -> None:
+        lens = self.lens
+        self._panels.setCurrentWidget(lens.panel)
+        self.strip.setVisible(lens.has_formula)
+        self.table.set_permanent(lens.has_bars)
+        self.canvas.nudges = not lens.uses_arrow_keys
+        self.set_compact(self.compact)
+        lens.set_active(True)
+        self.bench.banner.raise_()
+
+    def _paint(self) -> None:
+        overlay = self.lens.overlay
+        if cycle := self.alerts.cycle:
+            drawn = set(self.bench.model.graph.edges)
+            looks = {
+                edge: EdgeLook("blocked", 2.4, "solid" if edge in drawn else "dashed", halo=True)
+                for edge in cycle
+            }
+            overlay = replace(overlay, edges={**overlay.edges, **looks})
+        self.canvas.show_overlay(overlay)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        """The tab is closing: nothing more is computed or announced."""
+        self.bench.worker.drop()
+        self.document.history.blockSignals(True)

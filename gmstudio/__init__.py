@@ -13,6 +13,7 @@ from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
 from gmstudio.model.factor import Factor
+from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import Claim, Project
 from gmstudio.model.undirected import FactorGraph, MarkovNet
 from gmstudio.model.variable import Variable
@@ -32,6 +33,7 @@ __all__ = [
     "MarkovNet",
     "Model",
     "ModelError",
+    "NoisyMax",
     "Project",
     "Propagation",
     "TooLarge",

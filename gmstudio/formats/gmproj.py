@@ -12,11 +12,13 @@ import numpy as np
 from msgspec import Struct
 
 from gmstudio.formats.text import decode, line_at
-from gmstudio.model import edits, rows
+from gmstudio.model import rows
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Factor
-from gmstudio.model.project import KINDS, Claim, Note, Point, Project
-from gmstudio.model.variable import Variable, repeated
+from gmstudio.model.noisymax import NoisyMax
+from gmstudio.model.project import KINDS, Claim, Note, Point, Project, Scenario
+from gmstudio.model.structure import Edge
+from gmstudio.model.variable import Role, Variable, repeated
 
 VERSION = 1
 
@@ -34,13 +36,18 @@ class _Variable(_Record):
     name: str
     states: list[str]
     description: str = ""
+    label: str = ""
+    role: Role = ""
 
 
 class _Table(_Record):
     name: str
     scope: list[str]
     rows: list[list[float]]
+    levels: list[int] | None = None
+    """Present for a noisy-MAX gate, whose rows are its parameters."""
     drafts: dict[int, list[float]] = {}
+    counts: list[list[float]] | None = None
 
 
 class _File(_Record):
@@ -54,6 +61,10 @@ class _File(_Record):
     notes: list[Note] = []
     evidence: dict[str, str | tuple[float, ...]] = {}
     claims: list[Claim] = []
+    interventions: dict[str, str] = {}
+    scenarios: list[Scenario] = []
+    confidence: list[tuple[str, str, float]] = []
+    lens: str = ""
 
 
 def recognises(head: bytes) -> bool:
@@ -85,13 +96,28 @@ def _project(file: _File) -> Project:
         raise FormatError(f"“{file.kind}” is not a kind of model")
     if (name := repeated(table.name for table in file.tables)) is not None:
         raise FormatError(f"two tables are called “{name}”")
-    variables = [Variable(v.name, v.states, v.description) for v in file.variables]
+    variables = [Variable(v.name, v.states, v.description, v.label, v.role) for v in file.variables]
     sizes = {variable.name: len(variable.states) for variable in variables}
-    model = kind(variables, {table.name: _factor(table, sizes) for table in file.tables})
+    model = kind(variables, {table.name: _factor(table, table.rows, sizes) for table in file.tables})
     positions = {name: at for name, at in file.positions.items() if name in model.graph.links}
-    project = Project(model, positions, tuple(file.notes), claims=tuple(file.claims), title=file.title)
-    for name, finding in file.evidence.items():
-        project = edits.observe(project, name, finding)
+    for scenario in [Scenario("", file.evidence, file.interventions), *file.scenarios]:
+        for name, finding in scenario.evidence.items():
+            model.variable(name).likelihood(finding)
+        if scenario.interventions:
+            model.intervene(scenario.interventions)
+    project = Project(
+        model,
+        positions,
+        tuple(file.notes),
+        file.evidence,
+        tuple(file.claims),
+        title=file.title,
+        interventions=file.interventions,
+        scenarios=tuple(file.scenarios),
+        counts={table.name: _factor(table, table.counts, sizes) for table in file.tables if table.counts},
+        confidence={Edge(a, b): share for a, b, share in file.confidence},
+        lens=file.lens,
+    )
     for table in (table for table in file.tables if table.drafts):
         model.table(table.name)
         fits = all(
@@ -106,14 +132,17 @@ def _project(file: _File) -> Project:
     return project
 
 
-def _factor(table: _Table, sizes: dict[str, int]) -> Factor:
+def _factor(table: _Table, numbers: list[list[float]], sizes: dict[str, int]) -> Factor:
     if unknown := [name for name in table.scope if name not in sizes]:
         raise FormatError(f"the table of {table.name} mentions “{unknown[0]}”, which is not a variable")
     shape = [sizes[name] for name in table.scope]
-    count, width = math.prod(shape[:-1]), math.prod(shape[-1:])
-    if len(table.rows) != count or any(len(row) != width for row in table.rows):
+    count, width = sum(shape[:-1]) + 1 if table.levels else math.prod(shape[:-1]), math.prod(shape[-1:])
+    if len(numbers) != count or any(len(row) != width for row in numbers):
         raise FormatError(f"the table of {table.name} needs {count} rows of {width} numbers")
-    return Factor(table.scope, np.reshape(table.rows, shape))
+    if table.levels:
+        *links, leak = np.split(np.array(numbers), np.cumsum(shape[:-1], dtype=int))
+        return NoisyMax(table.scope, links, leak[0], table.levels)
+    return Factor(table.scope, np.reshape(numbers, shape))
 
 
 def write(project: Project) -> bytes:
@@ -123,26 +152,33 @@ def write(project: Project) -> bytes:
         VERSION,
         model.kind,
         project.title,
-        [_Variable(v.name, list(v.states), v.description) for v in model.variables.values()],
+        [_Variable(v.name, list(v.states), v.description, v.label, v.role) for v in model.variables.values()],
         positions={name: (float(x), float(y)) for name, (x, y) in project.positions.items()},
         notes=list(project.notes),
-        evidence={n: f if isinstance(f, str) else tuple(map(float, f)) for n, f in project.evidence.items()},
+        evidence=project.situation.evidence,
+        interventions=dict(project.interventions),
+        scenarios=list(project.scenarios),
+        confidence=[(edge.a, edge.b, float(share)) for edge, share in project.confidence.items()],
+        lens=project.lens,
         claims=list(project.claims),
     )
     fields = [f"{_json(key)}: {_by_line(value)}" for key, value in msgspec.to_builtins(file).items()]
     tables = []
     for key, factor in model.factors.items():
-        # Numbers only, so every "],[" is the gap between two rows.
-        lines = msgspec.json.encode(
-            factor.values.reshape(-1, math.prod(factor.values.shape[-1:])).tolist()
-        ).decode()
-        lines = lines[1:-1].replace(",", ", ").replace("], [", "],\n      [")
-        drafts = f', "drafts": {_json(project.drafts[key])}' if key in project.drafts else ""
-        tables.append(
-            f'{{"name": {_json(key)}, "scope": {_json(factor.scope)}, "rows": [\n      {lines}\n    ]{drafts}}}'
-        )
+        parts = [f'"name": {_json(key)}', f'"scope": {_json(factor.scope)}']
+        parts += [f'"levels": {_json(factor.levels)}'] if isinstance(factor, NoisyMax) else []
+        parts += [f'"rows": {_rows(factor)}']
+        parts += [f'"counts": {_rows(project.counts[key])}'] if key in project.counts else []
+        parts += [f'"drafts": {_json(project.drafts[key])}'] if key in project.drafts else []
+        tables.append("{" + ", ".join(parts) + "}")
     fields.append('"tables": ' + _indented("[]", tables))
     return ("{\n  " + ",\n  ".join(fields) + "\n}\n").encode()
+
+
+def _rows(factor: Factor) -> str:
+    # These are numbers only, so every "],[" is the gap between two rows.
+    lines = msgspec.json.encode(factor.rows.tolist()).decode()[1:-1].replace(",", ", ")
+    return "[\n      " + lines.replace("], [", "],\n      [") + "\n    ]"
 
 
 def _json(value: Any) -> str:

@@ -31,6 +31,12 @@ class Format:
 _EXTRAS: dict[str, Callable[[Project], object]] = {
     "positions": lambda project: project.positions,
     "descriptions": lambda project: any(v.description for v in project.model.variables.values()),
+    "labels": lambda project: any(v.label for v in project.model.variables.values()),
+    "causal roles": lambda project: any(v.role for v in project.model.variables.values()),
+    "interventions": lambda project: project.interventions,
+    "scenarios": lambda project: project.scenarios,
+    "counts of cases": lambda project: project.counts,
+    "confidence in arrows": lambda project: project.confidence,
     "findings": lambda project: project.evidence,
     "notes": lambda project: project.notes,
     "pinned claims": lambda project: project.claims,

@@ -34,7 +34,9 @@ class Engine:
         self.model, self.memory_limit = model, memory_limit
         # Each variable has a probe, which carries its finding in and its belief out.
         probes = [(name,) for name in model.variables]
-        self._circuit = planned_circuit(model.sizes, probes, model.scopes, memory_limit, progress)
+        self._circuit = planned_circuit(
+            model.decomposed.sizes, probes, model.decomposed.scopes, memory_limit, progress
+        )
         starts = [0, *accumulate(model.sizes.values())]
         self._spans = {name: slice(starts[i], starts[i + 1]) for i, name in enumerate(model.variables)}
         self._no_findings = np.ones(starts[-1])
@@ -45,7 +47,7 @@ class Engine:
         """An engine for an edited model. It keeps the plan if only numbers or labels have changed."""
         if model is self.model:
             return self
-        if not model.same_structure(self.model):
+        if not model.decomposed.same_structure(self.model.decomposed):
             return Engine(model, self.memory_limit, progress)
         engine = object.__new__(Engine)
         vars(engine).update(vars(self), model=model, _log_z=None)
@@ -92,7 +94,7 @@ class Engine:
 
     def _load(self, do: Mapping[str, str] | None) -> None:
         """Bring the circuit's tables up to date. A forced variable keeps its scope, and so the plan."""
-        tables = self.model.factors
+        tables = self.model.decomposed.factors
         if do:
             cut = self.model.intervene(do).factors
             forced = {

@@ -50,6 +50,7 @@ def relevant_factors(
     In a Bayesian network only ancestors matter: the tables of all other variables sum to 1.
     """
     likelihoods = {name: model.variable(name).likelihood(finding) for name, finding in evidence.items()}
+    model = model.decomposed
     needed = model.graph.ancestors([*names, *evidence]) if model.directed else model.variables
     fixed = {
         n: model.variables[n].index(f) for n, f in evidence.items() if isinstance(f, str) and n not in names

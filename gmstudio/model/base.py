@@ -7,15 +7,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gmstudio.model.errors import ModelError
 from gmstudio.model.factor import Array, Factor, check_size
+from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.structure import Edge, Graph
 from gmstudio.model.variable import Variable, check_name, repeated
 
@@ -70,7 +72,7 @@ class Model(ABC):
     def _check_numbers(self, key: str, factor: Factor) -> None: ...
 
     @abstractmethod
-    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Array: ...
+    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor: ...
 
     @abstractmethod
     def term(self, key: str, names: Mapping[str, str] | None = None) -> str:
@@ -102,12 +104,12 @@ class Model(ABC):
 
     @property
     def parameter_count(self) -> int:
-        return sum(factor.values.size for factor in self.factors.values())
+        return sum(factor.rows.size for factor in self.factors.values())
 
     @property
     def untouched(self) -> bool:
         """Whether every table is still flat, as it is when only the graph has been drawn."""
-        return all(np.ptp(factor.values) == 0 for factor in self.factors.values())
+        return all(np.ptp(factor.rows) == 0 for factor in self.factors.values())
 
     def same_structure(self, other: Model) -> bool:
         """Whether the two differ in nothing that a plan or a junction tree depends on."""
@@ -132,20 +134,34 @@ class Model(ABC):
         """'A = yes, B = no' for one joint state of the named variables."""
         return ", ".join(f"{n} = {self.variables[n].states[i]}" for n, i in zip(names, indices, strict=True))
 
+    def row_name(self, factor: Factor, row: int) -> str:
+        """Which of `factor.rows` this is, such as 'A = yes, B = no'."""
+        if isinstance(factor, NoisyMax):
+            causes = [
+                f"{name} = {state}" for name in factor.scope[:-1] for state in self.variables[name].states
+            ]
+            return [*causes, "no cause (the leak)"][row]
+        return self.describe(factor.scope[:-1], np.unravel_index(row, factor.shape[:-1]))
+
+    @property
+    def decomposed(self) -> Model:
+        """The same distribution in plain tables, perhaps with helper variables after the model's own."""
+        return self
+
     def check_table(self, key: str, factor: Factor) -> None:
         for name in factor.scope:
             if name not in self.variables:
                 raise ModelError(f"The table of {key} mentions “{name}”, which is not a variable.")
         shape = tuple(len(self.variables[name].states) for name in factor.scope)
-        if factor.values.shape != shape:
+        if factor.shape != shape:
+            raise ModelError(f"The table of {key} has shape {factor.shape}; its variables need {shape}.")
+        rows = factor.rows
+        if not (rows.min() >= 0 and rows.max() < np.inf):
+            row, column = divmod(int(np.argmin((rows >= 0) & (rows < np.inf))), rows.shape[1])
+            cell = [self.row_name(factor, row), self.describe(factor.scope[-1:], [column][: len(shape)])]
+            place = f" at {', '.join(filter(None, cell))}" if shape else ""
             raise ModelError(
-                f"The table of {key} has shape {factor.values.shape}; its variables need {shape}."
-            )
-        if not (factor.values.min() >= 0 and factor.values.max() < np.inf):
-            cell = np.unravel_index(np.argmin((factor.values >= 0) & (factor.values < np.inf)), shape)
-            place = f" at {self.describe(factor.scope, cell)}" if shape else ""
-            raise ModelError(
-                f"The table of {key} holds {factor.values[cell]:g}{place}; entries must be finite and not negative."
+                f"The table of {key} holds {rows[row, column]:g}{place}; entries must be finite and not negative."
             )
         self._check_numbers(key, factor)
 
@@ -169,13 +185,20 @@ class Model(ABC):
         self._check_unused(variable.name)
         return self._evolve({**self.variables, variable.name: variable})
 
-    def with_description(self, name: str, description: str) -> Self:
-        variable = Variable(name, self.variable(name).states, description)
-        return self._evolve({**self.variables, name: variable})
+    def annotated(self, name: str, **notes: Any) -> Self:
+        """A variable with a new `description`, `label` or `role`."""
+        if notes.keys() - {"description", "label", "role"}:
+            raise ModelError("Only a description, a label or a role can be annotated.")
+        return self._evolve({**self.variables, name: replace(self.variable(name), **notes)})
 
     def with_values(self, key: str, values: ArrayLike) -> Self:
         """New numbers in one table."""
-        factor = Factor(self.table(key).scope, values)
+        return self.with_table(key, Factor(self.table(key).scope, values))
+
+    def with_table(self, key: str, factor: Factor) -> Self:
+        """Another table on the same scope."""
+        if factor.scope != self.table(key).scope:
+            raise ModelError(f"The new table of {key} must be on ({', '.join(self.factors[key].scope)}).")
         self.check_table(key, factor)
         model = self._evolve(factors={**self.factors, key: factor})
         vars(model).update(graph=self.graph, sizes=self.sizes, scopes=self.scopes)
@@ -190,14 +213,13 @@ class Model(ABC):
 
     def with_states(self, name: str, states: Sequence[str], sources: Sequence[int | None]) -> Self:
         """Rename, reorder, add and delete states: new state i has the numbers of old state `sources[i]`."""
-        variable = Variable(name, states, self.variable(name).description)
+        variable = replace(self.variable(name), states=tuple(states))
         factors = dict(self.factors)
         model = self._evolve({**self.variables, name: variable}, factors)
         if list(sources) != list(range(self.sizes[name])):
             for key, factor in self.factors.items():
                 if name in factor.scope:
-                    check_size(f"The table of {key}", (factor.sizes | {name: len(states)}).values())
-                    factors[key] = Factor(factor.scope, self._with_states(factor, name, sources))
+                    factors[key] = self._with_states(factor, name, sources)
                     model.check_table(key, factors[key])
         return model
 
@@ -211,7 +233,7 @@ class Model(ABC):
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Several nodes renamed at once; the caller sees to it that the names stay distinct."""
         variables = [
-            Variable(names[name], variable.states, variable.description) if name in names else variable
+            replace(variable, name=names[name]) if name in names else variable
             for name, variable in self.variables.items()
         ]
         keys = names if self.directed or self.has_squares else {}
@@ -240,6 +262,7 @@ class Model(ABC):
 
 def take_states(values: Array, axis: int, sources: Sequence[int | None], fresh: float) -> Array:
     """Rearrange one axis; a state without a source is filled with `fresh`."""
+    check_size("A table", [*values.shape[:axis], len(sources), *values.shape[axis + 1 :]])
     taken = np.take(values, [source or 0 for source in sources], axis)
     np.moveaxis(taken, axis, 0)[[source is None for source in sources]] = fresh
     return taken

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from gmstudio.model.base import Model, take_states
 from gmstudio.model.errors import CycleError, ModelError
-from gmstudio.model.factor import Array, Factor, normalised
+from gmstudio.model.factor import Factor, normalised
+from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.structure import Edge, Graph, trail
 from gmstudio.model.variable import Variable
+from gmstudio.model.words import unused_name
 
 ROW_TOLERANCE = 1e-11
 """How far from 1 a row may sum: the error of floats, not that of rounding by hand."""
+
+_SMALL_GATE = 4096
+"""A noisy-MAX table of up to this many entries is simply written out."""
 
 
 class BayesNet(Model):
@@ -43,26 +50,48 @@ class BayesNet(Model):
         return Graph(tuple(self.variables), tuple(arrows))
 
     def _check_numbers(self, key: str, factor: Factor) -> None:
-        sums = factor.values.sum(-1)
+        sums = factor.rows.sum(1)
         wrong = np.abs(sums - 1) > ROW_TOLERANCE
         if wrong.any():
-            row = np.unravel_index(np.argmax(wrong), sums.shape)
-            given = f" given {self.describe(factor.scope[:-1], row)}" if row else ""
+            row = int(np.argmax(wrong))
+            given = f" given {name}" if (name := self.row_name(factor, row)) else ""
             raise ModelError(f"The probabilities of {key}{given} sum to {sums[row]:.12g}, not 1.")
 
-    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Array:
+    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor:
+        if isinstance(factor, NoisyMax):
+            return factor.with_states(name, sources)
         axis = factor.scope.index(name)
         if name != factor.scope[-1]:
-            return take_states(factor.values, axis, sources, fresh=1 / factor.values.shape[-1])
+            return Factor(factor.scope, take_states(factor.values, axis, sources, fresh=1 / factor.shape[-1]))
         # A new state starts impossible, which keeps the numbers, unless there are none to keep.
-        flat = np.ptp(factor.values) == 0 and factor.values.shape[-1] > 1
+        flat = np.ptp(factor.values) == 0 and factor.shape[-1] > 1
         values = take_states(factor.values, axis, sources, fresh=factor.values.flat[0] if flat else 0)
-        return values if np.abs(values.sum(-1) - 1).max() <= ROW_TOLERANCE else normalised(values)
+        whole = np.abs(values.sum(-1) - 1).max() <= ROW_TOLERANCE
+        return Factor(factor.scope, values if whole else normalised(values))
 
     @property
     def parameter_count(self) -> int:
         # The last entry of each row follows from the others.
-        return sum(f.values.size - f.values.size // f.values.shape[-1] for f in self.factors.values())
+        return sum(factor.rows.size - len(factor.rows) for factor in self.factors.values())
+
+    @property
+    def decomposed(self) -> Model:
+        return self._chained or self
+
+    @cached_property
+    def _chained(self) -> BayesNet | None:
+        """Each large noisy-MAX gate replaced by a chain of small tables; `None` if there is none."""
+        gates = [
+            f for f in self.factors.values() if isinstance(f, NoisyMax) and math.prod(f.shape) > _SMALL_GATE
+        ]
+        variables, factors = dict(self.variables), dict(self.factors)
+        for gate in (gate for gate in gates if len(gate.links) > 1):
+            child, helpers = self.variables[gate.scope[-1]], []
+            for index in range(1, len(gate.links)):
+                helpers.append(unused_name(f"{child.name} · ", variables, index))
+                variables[helpers[-1]] = Variable(helpers[-1], child.states)
+            factors.update((table.scope[-1], table) for table in gate.chain(helpers))
+        return self._evolve(variables, factors) if len(variables) > len(self.variables) else None
 
     def parents(self, name: str) -> tuple[str, ...]:
         return self.factors[self.variable(name).name].scope[:-1]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from gmstudio.model.base import Model
 from gmstudio.model.errors import ModelError
-from gmstudio.model.project import Claim, Note, Point, Project
+from gmstudio.model.factor import Factor
+from gmstudio.model.project import Claim, Note, Point, Project, Scenario
 from gmstudio.model.structure import Edge
 from gmstudio.model.variable import Finding, Variable
 from gmstudio.model.words import unused_name
@@ -27,14 +29,40 @@ def with_model(project: Project, model: Model) -> Project:
                 positions[square] = _beside(
                     [positions[n] for n in model.factors[square].scope if n in positions]
                 )
-    return replace(
+    edges = set(model.graph.edges) if project.confidence else set()
+    swapped = replace(
         project,
         model=model,
         positions=positions,
-        evidence={name: finding for name, finding in project.evidence.items() if name in nodes},
         drafts={
             key: rows for key, rows in project.drafts.items() if model.factors.get(key) == old.factors[key]
         },
+        counts={
+            key: counts
+            for key, counts in project.counts.items()
+            if _same_cells(model.factors.get(key), counts)
+        },
+        confidence={edge: share for edge, share in project.confidence.items() if edge in edges},
+    )
+    return _each_finding(swapped, lambda name, finding: (name, finding) if name in nodes else None)
+
+
+def _same_cells(table: Factor | None, counts: Factor) -> bool:
+    return type(table) is Factor and (table.scope, table.shape) == (counts.scope, counts.shape)
+
+
+def _each_finding(project: Project, change: Callable[[str, Any], tuple[str, Any] | None]) -> Project:
+    """Rewrite, or drop, every finding and intervention: the present ones and those in scenarios."""
+
+    def each(findings: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(filter(None, (change(name, finding) for name, finding in findings.items())))
+
+    scenarios = tuple(Scenario(s.name, each(s.evidence), each(s.interventions)) for s in project.scenarios)
+    return replace(
+        project,
+        evidence=each(project.evidence),
+        interventions=each(project.interventions),
+        scenarios=scenarios,
     )
 
 
@@ -69,10 +97,13 @@ def _renamed(project: Project, model: Model, names: Mapping[str, str]) -> Projec
 
     keys = dict(zip(project.model.factors, model.factors, strict=True))
     return replace(
-        project,
+        _each_finding(project, lambda name, finding: (names.get(name, name), finding)),
         model=model,
         positions={names.get(name, name): at for name, at in project.positions.items()},
-        evidence={names.get(name, name): finding for name, finding in project.evidence.items()},
+        counts={keys[key]: counts.renamed(names) for key, counts in project.counts.items()},
+        confidence={
+            e._replace(a=each(e[:2])[0], b=each(e[:2])[1]): share for e, share in project.confidence.items()
+        },
         claims=tuple(Claim(each(c.x), each(c.y), each(c.given), c.separated) for c in project.claims),
         drafts={keys[key]: rows for key, rows in project.drafts.items()},
     )
@@ -91,25 +122,44 @@ def delete(
 
 def set_states(project: Project, name: str, states: Sequence[str], sources: Sequence[int | None]) -> Project:
     """Change a variable's states (see `Model.with_states`). Its finding follows its state."""
-    changed = with_model(project, project.model.with_states(name, states, sources))
-    finding = project.evidence.get(name)
-    if isinstance(finding, str):
-        index = project.model.variables[name].index(finding)
-        return observe(changed, name, states[sources.index(index)] if index in sources else None)
-    if finding is not None:
-        weights = tuple(0.0 if source is None else finding[source] for source in sources)
-        return observe(changed, name, weights if any(weights) else None)
-    return changed
+    variable = project.model.variable(name)
+
+    def follow(whose: str, finding: Finding) -> tuple[str, Finding] | None:
+        if whose != name:
+            return whose, finding
+        if isinstance(finding, str):
+            index = variable.index(finding)
+            return (name, states[sources.index(index)]) if index in sources else None
+        # Ruling states out says nothing against a new one.
+        fresh = float(set(finding) <= {0, 1})
+        weights = tuple(fresh if source is None else finding[source] for source in sources)
+        return (name, weights) if any(weights) else None
+
+    changed = _each_finding(with_model(project, project.model.with_states(name, states, sources)), follow)
+    if list(sources) == list(range(len(variable.states))):
+        return changed
+    return replace(
+        changed, counts={key: counts for key, counts in changed.counts.items() if name not in counts.scope}
+    )
 
 
 def observe(project: Project, name: str, finding: Finding | None) -> Project:
-    """Enter a finding, or with `None` retract it."""
-    if finding is None:
-        return replace(project, evidence={n: f for n, f in project.evidence.items() if n != name})
-    weights = project.model.variable(name).likelihood(finding)
+    """Enter a finding, or with `None` retract it. Either way an intervention on the variable ends."""
+    evidence = {n: f for n, f in project.evidence.items() if n != name or finding is not None}
+    if finding is not None:
+        weights = project.model.variable(name).likelihood(finding)
+        evidence[name] = finding if isinstance(finding, str) else tuple(weights)
     return replace(
-        project, evidence={**project.evidence, name: finding if isinstance(finding, str) else tuple(weights)}
+        project,
+        evidence=evidence,
+        interventions={n: s for n, s in project.interventions.items() if n != name},
     )
+
+
+def intervene(project: Project, name: str, state: str) -> Project:
+    """do(name = state), in place of any finding on the variable."""
+    project.model.intervene({name: state})
+    return replace(observe(project, name, None), interventions={**project.interventions, name: state})
 
 
 def write_note(project: Project, index: int | None, note: Note) -> Project:
@@ -124,7 +174,9 @@ def fragment(project: Project, nodes: Collection[str], notes: Collection[int] = 
     """The chosen nodes and notes as a project of their own, for the clipboard."""
     others = {node for node in project.model.graph.nodes if node not in nodes}
     unchosen = set(range(len(project.notes))) - set(notes)
-    return replace(delete(project, others, notes=unchosen), claims=(), title="")
+    return replace(
+        delete(project, others, notes=unchosen), claims=(), scenarios=(), counts={}, confidence={}, title=""
+    )
 
 
 def paste(project: Project, piece: Project, shift: Point) -> Project:
@@ -152,5 +204,7 @@ def paste(project: Project, piece: Project, shift: Point) -> Project:
         positions={**project.positions, **{name: shifted(at) for name, at in piece.positions.items()}},
         notes=project.notes + tuple(Note(note.text, shifted(note.position)) for note in piece.notes),
         evidence={**project.evidence, **piece.evidence},
+        interventions={**project.interventions, **piece.interventions},
+        counts={keys[key]: counts for key, counts in project.counts.items()},
         drafts={keys[key]: rows for key, rows in project.drafts.items()} | dict(piece.drafts),
     )

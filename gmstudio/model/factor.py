@@ -62,8 +62,20 @@ class Factor:
         return Factor(sizes, self.spread(list(sizes)) * other.spread(list(sizes)))
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @property
     def sizes(self) -> dict[str, int]:
-        return dict(zip(self.scope, self.values.shape, strict=True))
+        return dict(zip(self.scope, self.shape, strict=True))
+
+    @property
+    def rows(self) -> Array:
+        """The numbers that are typed and saved, with the last variable's states across."""
+        return self.values.reshape(-1, math.prod(self.shape[-1:]))
+
+    def with_rows(self, rows: Array) -> Factor:
+        return Factor(self.scope, rows.reshape(self.shape))
 
     def spread(self, scope: Sequence[str]) -> Array:
         """The values with their axes in the order of a wider scope, ready to broadcast."""

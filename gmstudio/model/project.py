@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.factor import Factor
+from gmstudio.model.structure import Edge
 from gmstudio.model.undirected import FactorGraph, MarkovNet
 from gmstudio.model.variable import Evidence
 from gmstudio.model.words import listed
@@ -45,6 +47,15 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Scenario:
+    """Findings and interventions, kept under a name."""
+
+    name: str
+    evidence: dict[str, str | tuple[float, ...]] = field(default_factory=dict)
+    interventions: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Project:
     model: Model = field(default_factory=BayesNet)
     positions: Mapping[str, Point] = field(default_factory=dict)
@@ -54,3 +65,17 @@ class Project:
     claims: tuple[Claim, ...] = ()
     drafts: Mapping[str, Drafts] = field(default_factory=dict)
     title: str = ""
+    interventions: Mapping[str, str] = field(default_factory=dict)
+    scenarios: tuple[Scenario, ...] = ()
+    counts: Mapping[str, Factor] = field(default_factory=dict)
+    """For each table that was learnt from data, the (expected) number of cases in each cell."""
+    confidence: Mapping[Edge, float] = field(default_factory=dict)
+    """For each arrow, the share of bootstrap samples in which it was learnt."""
+    lens: str = ""
+    """The title of the lens to open in."""
+
+    @property
+    def situation(self) -> Scenario:
+        """The present findings and interventions, as a scenario without a name."""
+        evidence = {n: f if isinstance(f, str) else tuple(map(float, f)) for n, f in self.evidence.items()}
+        return Scenario("", evidence, dict(self.interventions))

@@ -44,8 +44,7 @@ def parse_number(text: str) -> float:
 
 def grid(project: Project, key: str) -> Array:
     """The table as the user sees it: drafts in place of the rows that they will replace."""
-    values = project.model.factors[key].values
-    rows = values.reshape(-1, values.shape[-1] if values.ndim else 1)
+    rows = project.model.factors[key].rows
     if drafts := project.drafts.get(key):
         rows = rows.copy()
         rows[list(drafts)] = list(drafts.values())
@@ -56,11 +55,10 @@ def write_rows(project: Project, key: str, rows: Rows, values: Array) -> Project
     """Put `values` in the given rows: into the model where they are valid, otherwise into drafts."""
     model, rows = project.model, np.asarray(rows, dtype=np.intp)
     valid = np.abs(values.sum(1) - 1) <= ROW_TOLERANCE if model.directed else np.full(len(rows), True)
-    shape = model.factors[key].values.shape
-    table = model.factors[key].values.reshape(-1, values.shape[1]).copy()
+    table = model.factors[key].rows.copy()
     if not np.array_equal(table[rows[valid]], values[valid]):
         table[rows[valid]] = values[valid]
-        model = model.with_values(key, table.reshape(shape))
+        model = model.with_table(key, model.factors[key].with_rows(table))
     written = set(rows.tolist())
     pending = {row: draft for row, draft in project.drafts.get(key, {}).items() if row not in written}
     pending.update(zip(rows[~valid].tolist(), map(tuple, values[~valid].tolist()), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 
 from gmstudio.model.base import Model, take_states
 from gmstudio.model.errors import ModelError
-from gmstudio.model.factor import Array, Factor, check_size
+from gmstudio.model.factor import Factor, check_size
 from gmstudio.model.structure import Edge, Graph, line
 from gmstudio.model.variable import Variable, check_name
 from gmstudio.model.words import listed, unused_name
@@ -31,8 +31,8 @@ class Undirected(Model):
         if not factor.values.any():
             raise ModelError(f"The table of {key} is all zero, so no state of the model would be possible.")
 
-    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Array:
-        return take_states(factor.values, factor.scope.index(name), sources, fresh=1)
+    def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor:
+        return Factor(factor.scope, take_states(factor.values, factor.scope.index(name), sources, fresh=1))
 
     def _ones(self, scope: Sequence[str]) -> Factor:
         shape = [self.sizes[name] for name in self.graph.known(scope)]

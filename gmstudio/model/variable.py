@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from gmstudio.model.errors import ModelError
 from gmstudio.model.words import listed
@@ -15,6 +16,9 @@ Finding = str | Sequence[float]
 """A state that was observed, or a likelihood for each state."""
 
 Evidence = Mapping[str, Finding]
+
+Role = Literal["", "exposure", "outcome", "unobserved"]
+"""A variable's part in a causal question."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 
@@ -37,8 +41,18 @@ class Variable:
     name: str
     states: tuple[str, ...]
     description: str
+    label: str
+    """A longer title, as other programs keep beside the name."""
+    role: Role
 
-    def __init__(self, name: str, states: Iterable[str] = ("yes", "no"), description: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        states: Iterable[str] = ("yes", "no"),
+        description: str = "",
+        label: str = "",
+        role: Role = "",
+    ) -> None:
         states = tuple(states)
         check_name(name, "variable")
         for state in states:
@@ -47,7 +61,7 @@ class Variable:
             raise ModelError(f"{name} needs at least one state.")
         if len(set(states)) < len(states):
             raise ModelError(f"{name} cannot have two states called “{repeated(states)}”.")
-        vars(self).update(name=name, states=states, description=description)
+        vars(self).update(name=name, states=states, description=description, label=label, role=role)
 
     def index(self, state: str) -> int:
         try:

@@ -35,7 +35,7 @@ class _Memory:
     def answer(self, project: Project, progress: Progress) -> Answer:
         warmup.prepare(progress)
         model = project.model
-        if self.engine and not model.same_structure(self.engine.model):
+        if self.engine and not model.decomposed.same_structure(self.engine.model.decomposed):
             self.engine = None  # give the old plan's memory back before the new one takes its own
         if not self.engine or self.engine.model is not model:
             self.priors = None

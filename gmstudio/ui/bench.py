@@ -26,6 +26,8 @@ class Bench(QObject):
     table_changed = Signal()
     table_asked = Signal()
     """The table editor should be shown, whatever the lens."""
+    claim_asked = Signal(object)
+    """Show this `Claim` in the Independence lens."""
     tab_asked = Signal(object)
     """Open this project in a new tab."""
 

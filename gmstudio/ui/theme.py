@@ -42,7 +42,9 @@ _TONES = {
     "moral": ("#9a4fc8", "#c48cf0"),
     "moral_soft": ("#f0e4f9", "#3c2d4d"),
     "moral_ink": ("#7433a0", "#d9b5f7"),
+    "moral_faint": ("#d9c2ea", "#57426b"),
     "fill": ("#0a8fa8", "#45c4dc"),
+    "fill_faint": ("#b5dce4", "#28525c"),
 }
 SERIES = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#999933", "#d55e00", "#8877dd")
 

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar, cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gmstudio.model.project import Project
+from gmstudio.model.project import Claim, Project
 from gmstudio.ui.alerts import Alerts
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.canvas.overlay import EdgeLook
 from gmstudio.ui.lenses import LENSES
+from gmstudio.ui.lenses.independence.lens import IndependenceLens
 from gmstudio.ui.lenses.lens import Lens
 from gmstudio.ui.panels.formula import FormulaStrip
 from gmstudio.ui.panels.table.panel import TablePanel
 from gmstudio.ui.widgets.layouts import column, split
+
+SomeLens = TypeVar("SomeLens", bound=Lens)
 
 
 class Workspace(QWidget):
@@ -43,15 +47,16 @@ class Workspace(QWidget):
         whole.setSizes([2000, 350])
         column(whole, on=self)
 
-        self.lens = self.lens_of(LENSES[0])
+        self.lens = self.lens_of(next((kind for kind in LENSES if kind.title == project.lens), LENSES[0]))
         self._enter()
         self.alerts.cycle_changed.connect(self._paint)
+        bench.claim_asked.connect(self._show_claim)
         bench.table_asked.connect(self.table.show)
         history = self.document.history
         for signal in (history.indexChanged, history.cleanChanged, self.document.selected):
             signal.connect(self.changed)
 
-    def lens_of(self, kind: type[Lens]) -> Lens:
+    def lens_of(self, kind: type[SomeLens]) -> SomeLens:
         """Lenses are made when first wanted, and keep their state while another is in use."""
         if kind not in self._lenses:
             self._lenses[kind] = lens = kind(self.bench)
@@ -63,7 +68,7 @@ class Workspace(QWidget):
                 self._upper.insertWidget(1, lens.below)
                 lens.below.hide()
             lens.updated.connect(self._paint)
-        return self._lenses[kind]
+        return cast(SomeLens, self._lenses[kind])
 
     def use_lens(self, kind: type[Lens]) -> None:
         if type(self.lens) is not kind:
@@ -71,6 +76,10 @@ class Workspace(QWidget):
             self.lens = self.lens_of(kind)
             self._enter()
         self.canvas.setFocus()
+
+    def _show_claim(self, claim: Claim) -> None:
+        self.use_lens(IndependenceLens)
+        self.lens_of(IndependenceLens).show_claim(claim)
 
     def set_compact(self, compact: bool) -> None:
         self.compact = compact

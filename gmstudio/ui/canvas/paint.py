@@ -19,7 +19,7 @@ from gmstudio.ui.theme import Theme
 FULL_DETAIL, NAMES = 0.55, 0.2
 """The zoom from which states, and names, are drawn."""
 
-_CROWD = 150
+_CROWD, _MOST_TAGS = 150, 40
 _NOTE = NodeLook("given_wash", "given_soft")
 
 
@@ -55,7 +55,7 @@ def paint_scene(
         if not isinstance(item, Edge) and item in looks:
             looks[item] = looks[item]._replace(border="accent", width=max(2.2, looks[item].width))
     if zoom < NAMES:
-        _paint_specks(painter, scene, colours, looks)
+        _paint_specks(painter, scene, colours, looks, area)
         return
     for item, look in looks.items():
         bars = scene.overlay.bars(item) if isinstance(item, str) and scene.shapes[item].states else None
@@ -74,11 +74,13 @@ def paint_scene(
         _paint_captions(painter, scene, colours, looks, edges)
 
 
-def _paint_specks(painter: QPainter, scene: Scene, colours: Theme, looks: dict[Item, NodeLook]) -> None:
+def _paint_specks(
+    painter: QPainter, scene: Scene, colours: Theme, looks: dict[Item, NodeLook], area: QRectF
+) -> None:
     """From far away nodes are plain boxes, drawn in one call for each look."""
     batches: dict[tuple[str, str, bool], list[QRectF]] = defaultdict(list)
     for item, look in looks.items():
-        batches[look.fill, look.border, look.width > 1.5 or bool(look.caption)].append(scene.areas[item])
+        batches[look.fill, look.border, _marked(look)].append(scene.areas[item])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     for (fill, border, marked), areas in sorted(batches.items(), key=lambda batch: batch[0][2]):
         painter.setPen(
@@ -86,6 +88,44 @@ def _paint_specks(painter: QPainter, scene: Scene, colours: Theme, looks: dict[I
         )
         painter.setBrush(colours[fill])
         painter.drawRects(areas)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    named = [item for item, look in looks.items() if _marked(look)]
+    if len(named) <= _MOST_TAGS:
+        _paint_tags(painter, scene, colours, {item: looks[item] for item in named}, area)
+
+
+def _marked(look: NodeLook) -> bool:
+    return look.width > 1.5 or bool(look.caption) or look.fill in ("accent", "given_soft")
+
+
+def _paint_tags(
+    painter: QPainter, scene: Scene, colours: Theme, looks: dict[Item, NodeLook], area: QRectF
+) -> None:
+    """The few nodes that matter keep legible names however far away they are, where there is room."""
+    to_device, taken = painter.worldTransform(), list[QRectF]()
+    painter.save()
+    painter.resetTransform()
+    painter.setFont(theme.font(11))
+    for item, look in sorted(looks.items(), key=lambda pair: pair[1].fill == "surface"):
+        text, node = scene.shapes[item].text.replace("\n", " "), to_device.mapRect(scene.areas[item])
+        width = theme.metrics(11).horizontalAdvance(text) + 10
+        corners = [
+            (x, node.center().y() + dy)
+            for dy in (-9, 7, -25)
+            for x in (node.right() + 4, node.left() - width - 4)
+        ]
+        boxes = (QRectF(x, y, width, 17) for x, y in corners)
+        if box := next(
+            (b for b in boxes if to_device.mapRect(area).contains(b) and not any(map(b.intersects, taken))),
+            None,
+        ):
+            taken.append(box)
+            painter.setPen(colours[look.border])
+            painter.setBrush(colours[look.fill])
+            painter.drawRoundedRect(box, 4, 4)
+            painter.setPen(colours[look.ink])
+            painter.drawText(box, CENTRE, text)
+    painter.restore()
 
 
 def _paint_edges(
@@ -103,7 +143,7 @@ def _paint_edges(
     for look, batch in sorted(batches.items(), key=lambda batch: (batch[0].halo, batch[0].width)):
         ways = [scene.route(edge, look.plain) for edge in batch]
         # Hairlines are many times quicker to draw than wide strokes.
-        hairline = look.width < 1.5 and (look.width * zoom <= 1.1 or len(batch) > _CROWD)
+        hairline = (look.width < 1.5 and look.width * zoom <= 1.1) or (len(batch) > _CROWD and not look.halo)
         width = 1 if hairline else max(look.width, 1.4 / zoom)
         if look.halo:
             glow = pen(colours, look.tone, max(13, 7 / zoom))

@@ -174,6 +174,10 @@ class GraphView(QWidget):
             )
             self.paint_tools(painter)
             painter.resetTransform()
+            if self.zoom < 0.4 and self.width() > 480:
+                painter.setFont(theme.font(12))
+                painter.setPen(colours["muted"])
+                painter.drawText(QPointF(12, 20), "Wheel to zoom · hold Space and drag to pan")
             paint_legend(
                 painter,
                 colours,

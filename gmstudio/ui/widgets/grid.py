@@ -176,7 +176,7 @@ class Grid(QWidget):
     def _size_columns(self) -> None:
         """Long headings give way before any cell does. If that is not enough, the numbers stay in sight."""
         least, wanted = (sum(widths[which] for widths in self._widths) for which in (0, 1))
-        share = min(max((self.width() - 12 - least) / max(wanted - least, 1), 0), 1)
+        share = min(max((self.width() - 12 - least) / max(wanted - least, 1), 0), 1) or 1
         for index, (low, high) in enumerate(self._widths):
             self.view.setColumnWidth(index, int(low + share * (high - low)))
         if self._cells.accent >= 0:

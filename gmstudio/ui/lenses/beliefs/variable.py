@@ -118,7 +118,7 @@ class VariableSection(QWidget):
             name, text = self.variable.name, self.description.toPlainText()
             self.bench.document.apply(
                 f"Describe {name}",
-                lambda p: edits.with_model(p, p.model.with_description(name, text)),
+                lambda p: edits.with_model(p, p.model.annotated(name, description=text)),
                 ("describe", name),
             )
 

@@ -42,6 +42,7 @@ class JunctionLens(Lens):
         self.moment: Moment | None = None
         """`None` while the tree in hand is not that of the model on screen."""
         self._asked: object = None
+        self._whole, self._shown = False, set[int]()
         self._place: tuple[str, int] | None = None
         """The phase and the step within it, which outlive the tree. `None` is the very end."""
 
@@ -114,9 +115,7 @@ class JunctionLens(Lens):
 
     def _derived(self, derivation: Derivation) -> None:
         self.derivation, tree = derivation, derivation.tree
-        outlines = {str(c): shapes.pill(picture.wrapped(tree.members(c))) for c in range(len(tree.cliques))}
-        parent = {str(clique): None if above is None else str(above) for clique, above in tree.parent.items()}
-        self.view.show_picture(outlines, tree_layout(parent, shapes.boxes(outlines)), [])
+        self._shown = set()
         self.order.setVisible(bool(tree.order))
         if not tree.order:
             self.timeline.show_steps({}, 0)
@@ -158,8 +157,10 @@ class JunctionLens(Lens):
     def _reveal(self, nodes: list[str]) -> None:
         assert self.moment
         tree, focus = self.moment.tree, self.moment.focus
-        self.bench.canvas.reveal([name for clique in focus[:2] for name in tree.cliques[clique]] or nodes)
-        self.view.reveal([str(clique) for clique in focus])
+        members = [name for clique in focus[:2] for name in tree.cliques[clique]]
+        self.bench.canvas.reveal(members or nodes, legible=len(tree.order) > 20)
+        if self._whole:
+            self.view.reveal([str(clique) for clique in focus])
 
     def _pick(self, cliques: tuple[int, ...] = (), variable: str | None = None) -> None:
         if self.moment:
@@ -212,9 +213,38 @@ class JunctionLens(Lens):
 
     # Showing a moment.
 
+    def _lay_out(self, moment: Moment) -> None:
+        """Draw the whole tree if it is small or the user asks; otherwise the part around the focus."""
+        tree, focus = moment.tree, moment.focus
+        if self._whole or len(tree.cliques) <= picture.FEW_CLIQUES:
+            shown = set(tree.parent)
+        elif (
+            self._shown
+            and self._shown.issuperset(focus)
+            and not moment.cliques
+            and len(self._shown) < len(tree.cliques)
+        ):
+            return
+        else:
+            shown = set(picture.neighbourhood(tree, focus or [next(iter(tree.parent))]))
+        if shown != self._shown:
+            self._shown = shown
+            parent = {
+                str(c): str(above) if above in shown else None
+                for c, above in tree.parent.items()
+                if c in shown
+            }
+            outlines = {name: shapes.pill(picture.wrapped(tree.members(int(name)))) for name in parent}
+            self.view.show_picture(outlines, tree_layout(parent, shapes.boxes(outlines)), [])
+            self.view.fit()
+
+    def _toggle_whole(self) -> None:
+        self._whole = not self._whole
+        self._show()
+
     def _paint(self, moment: Moment) -> None:
         tree = moment.tree
-        self.view.show_overlay(picture.tree_overlay(moment))
+        self.view.show_overlay(picture.tree_overlay(moment, self._shown))
         self.present(picture.graph_overlay(moment), f"{counted(len(tree.cliques), 'clique')} · {cost(tree)}")
 
     def _show(self) -> None:
@@ -222,6 +252,7 @@ class JunctionLens(Lens):
         if not moment or not derivation:
             return
         tree, step = moment.tree, moment.step
+        self._lay_out(moment)
         self._paint(moment)
         self.timeline.show_steps({phase: tree.steps.span(phase) for phase in PHASES}, moment.index)
         count = tree.steps.items[step.phase]
@@ -247,6 +278,7 @@ class JunctionLens(Lens):
         if moment.reached(CLIQUES) and len(tree.cliques) > picture.FEW_CLIQUES:
             costliest = max(range(moment.done(CLIQUES)), key=tree.size)
             chips.append(Chip("Show the costliest clique", partial(self._pick, (costliest,))))
+            chips.append(Chip("Whole tree", self._toggle_whole, checked=self._whole))
         if len(moment.cliques) == 1 and tree.parent[moment.cliques[0]] is not None:
             chips.append(
                 Chip("Make this clique the root", partial(self._choose_root, tree.cliques[moment.cliques[0]]))

@@ -39,6 +39,7 @@ class OrderSection(Section):
         self.list.setItemDelegate(self._names)
         self.list.setFlow(QListView.Flow.LeftToRight)
         self.list.setWrapping(True)
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.move_asked.connect(self._move)
         self._order: tuple[str, ...] = ()
@@ -59,7 +60,7 @@ class OrderSection(Section):
             self.list.setFixedHeight(_LINE * min(int(width / 270) + 1, 4) + 2)
         self._names.current = current
         if current is not None:
-            self.list.scrollToItem(self.list.item(current))
+            self.list.scrollToItem(self.list.item(current), QListView.ScrollHint.PositionAtCenter)
         self.list.viewport().update()
         self.cost.say(f"This order: {cost(tree)}" + ("" if method == BEST else f"\nBest found: {cost(best)}"))
 

@@ -1,0 +1,57 @@
+"""What the benchmarks share: the public networks, a stopwatch, and tables in Markdown."""
+
+from __future__ import annotations
+
+import gzip
+import math
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+_unpacked = tempfile.TemporaryDirectory()
+
+
+def network_file(name: str) -> Path | None:
+    """One of the bnlearn networks as a plain BIF file; `None` if GMSTUDIO_CORPUS does not say where they are."""
+    folder, path = os.environ.get("GMSTUDIO_CORPUS"), Path(_unpacked.name) / f"{name}.bif"
+    if folder and not path.exists():
+        path.write_bytes(gzip.decompress((Path(folder) / "networks" / f"{name}.bif.gz").read_bytes()))
+    return path if folder else None
+
+
+def networks(names: str) -> dict[str, Path]:
+    return {name: path for name in names.split() if (path := network_file(name))}
+
+
+def seconds(work: Callable[[], object], repeats: int = 5, patience: float = 3) -> float:
+    """The median time of a call, repeated until `patience` seconds are spent."""
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < patience:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def ms(duration: float) -> str:
+    return f"{1000 * duration:.3g}" if duration < 0.1 else f"{1000 * duration:,.0f}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.1f}×" if ratio < 100 else f"{ratio:,.0f}×"
+
+
+def geometric_mean(ratios: Iterable[float]) -> float:
+    ratios = list(ratios)
+    return statistics.geometric_mean(ratios) if ratios else math.nan
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def report(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)

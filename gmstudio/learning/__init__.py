@@ -1,0 +1,1 @@
+"""Learning tables and structure from cases."""

@@ -1,7 +1,9 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
 from gmstudio.formats.registry import load, load_evidence, load_project, save
+from gmstudio.graph.equivalence import compare, essential_graph
 from gmstudio.graph.junction import JunctionTree, junction_tree
+from gmstudio.graph.removal import remove_variables
 from gmstudio.graph.separation import Verdict, separated_from, separation
 from gmstudio.graph.separators import minimal_separators
 from gmstudio.graph.statements import implied_independences, local_markov, markov_blanket
@@ -9,6 +11,7 @@ from gmstudio.inference.engine import Engine
 from gmstudio.inference.hugin import Propagation
 from gmstudio.inference.information import mutual_information
 from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.inference.transform import condition, convert, marginalise
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
@@ -39,15 +42,21 @@ __all__ = [
     "TooLarge",
     "Variable",
     "Verdict",
+    "compare",
+    "condition",
+    "convert",
+    "essential_graph",
     "implied_independences",
     "junction_tree",
     "load",
     "load_evidence",
     "load_project",
     "local_markov",
+    "marginalise",
     "markov_blanket",
     "minimal_separators",
     "mutual_information",
+    "remove_variables",
     "save",
     "separated_from",
     "separation",

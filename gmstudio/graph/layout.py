@@ -87,8 +87,10 @@ def squeeze(positions: Mapping[str, Point], boxes: Boxes, least: float = 0.5) ->
     return min(float(factor), 1.0)
 
 
-def spread(positions: Mapping[str, Point], boxes: Boxes, gap: float = 24) -> dict[str, Point]:
-    """The same picture, enlarged up to threefold so that nodes do not overlap; any that still do move down."""
+def spread(
+    positions: Mapping[str, Point], boxes: Boxes, gap: float = 24, most: float = 3
+) -> dict[str, Point]:
+    """The same picture, enlarged up to `most` times so that nodes do not overlap; any that still do move down."""
     names = list(positions)
     points = np.array([positions[name] for name in names], float).reshape(-1, 2)
     sizes = np.array([boxes[name] for name in names], float).reshape(-1, 2) + gap
@@ -96,7 +98,7 @@ def spread(positions: Mapping[str, Point], boxes: Boxes, gap: float = 24) -> dic
     for apart, room in _close_pairs(points, sizes, sizes[:, 0].max(initial=0)):
         with np.errstate(divide="ignore"):
             factors = (room / apart).min(1)
-        need = max(need, factors[factors <= 3].max(initial=1))
+        need = max(need, factors[factors <= most].max(initial=1))
     points = np.round(points * need)
 
     cell, placed = sizes.max(0, initial=1), dict[tuple[int, int], list[int]]()

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.model.structure import Edge, Graph, Link, trail
@@ -96,11 +97,21 @@ class Rule:
     graph: Graph
     given: Collection[str]
     soft: Collection[str] = ()
+    within: Collection[str] | None = None
 
     @cached_property
     def opened(self) -> Mapping[str, str | None]:
         """The nodes that are open as colliders."""
         return self.graph.ancestors([*self.given, *self.soft])
+
+    def among_ancestors(self, ends: Iterable[str]) -> Rule:
+        """The same rule, told not to search where no open path between these ends can go.
+
+        Without plain lines, each node on an open path is an ancestor of an end or of an open collider.
+        """
+        if self.graph.has_lines:
+            return self
+        return replace(self, within=self.graph.ancestors([*ends, *self.given, *self.soft]))
 
     def explain(self, hops: list[Hop]) -> Path:
         turns = []
@@ -121,14 +132,14 @@ def explore(
 ) -> tuple[list[Hop] | None, dict[Arrival, tuple[Hop, Arrival | None]]]:
     """Breadth-first search along open turns, in linear time: a shortest route to a target, and all it reached.
 
-    The route never repeats a node: cutting out the loop would leave a shorter route that is open too.
+    In a DAG the route never repeats a node: cutting out the loop would leave a shorter route that is open too.
     """
     links, given, opened = rule.graph.links, rule.given, rule.opened
     reached: dict[Arrival, tuple[Hop, Arrival | None]] = {}
     for hop in first:
         if not closed(hop[1].to):
             reached.setdefault((hop[1].to, hop[1].head_there), (hop, None))
-    queue = list(reached)
+    queue, within = list(reached), rule.within or links
     for arrival in queue:
         node, by_head = arrival
         if node in targets:
@@ -142,7 +153,7 @@ def explore(
         for link in links[node]:
             if as_collider if by_head and link.head_here else as_other:
                 onward = link.to, link.head_there
-                if onward not in reached and not closed(link.to):
+                if link.to in within and onward not in reached and not closed(link.to):
                     reached[onward] = (node, link), arrival
                     queue.append(onward)
     return None, reached
@@ -173,9 +184,12 @@ def open_routes(
                     heap, (fixed + len(rest), False, next(count), route[:fixed] + rest, fixed, barred, place)
                 )
             continue
-        yield route
-        place = nowhere | {link.to: index for index, (_, link) in enumerate(route, 1)}
-        for index in range(fixed, len(route)):
+        place = dict(nowhere)
+        # Where lines meet arrowheads, a route can double back through a node; it is then no path.
+        simple = all(place.setdefault(link.to, index) == index for index, (_, link) in enumerate(route, 1))
+        if simple:
+            yield route
+        for index in range(fixed, len(route) if simple else max(place.values()) + 1):
             taken = (barred if index == fixed else frozenset()) | {route[index]}
             heapq.heappush(heap, (len(route), True, next(count), route, index, taken, place))
 
@@ -205,14 +219,13 @@ class _NoRule(Rule):
     """Every turn is open."""
 
     @cached_property
-    def opened(self) -> Mapping[str, str | None]:
-        return dict.fromkeys(self.graph.nodes)
+    def opened(self) -> Mapping[str, Any]:
+        return self.graph.links
 
 
-def all_paths(
+def blocked_paths(
     rule: Rule, x: Collection[str], y: Collection[str], progress: Progress = unwatched
 ) -> Iterator[Path]:
-    """The open paths, then the blocked ones, each shortest first."""
-    yield from map(rule.explain, open_routes(rule, x, y, progress))
+    """Shortest first."""
     every = map(rule.explain, open_routes(_NoRule(rule.graph, ()), x, y, progress))
-    yield from (path for path in every if not path.open)
+    return (path for path in every if not path.open)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import overload
 
-from gmstudio.graph.paths import Path, Rule, all_paths, explore, first_hops
+from gmstudio.graph.paths import Path, Rule, blocked_paths, explore, first_hops, open_routes
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.model.base import Model
 from gmstudio.model.errors import ModelError
@@ -112,14 +112,15 @@ def separation(
     """
     graph = graph_of(model)
     x, y, given = checked_sets(graph, x, y, given)
-    rule = Rule(graph, dict.fromkeys(given), graph.known(soft))
+    rule = Rule(graph, dict.fromkeys(given), graph.known(soft)).among_ancestors(x + y)
     route, _ = explore(rule, first_hops(graph, x), set(y), set(x).__contains__)
 
     def paths() -> Iterator[Path]:
         # The search has already found the first path, which may be all that is wanted.
         if route:
             yield rule.explain(route)
-        yield from islice(all_paths(rule, x, y, progress), 1 if route else 0, None)
+            yield from map(rule.explain, islice(open_routes(rule, x, y, progress), 1, None))
+        yield from blocked_paths(rule, x, y, progress)
 
     return Verdict(x, y, given, route is None, Paths(paths(), max(limit, 1)))
 

@@ -128,6 +128,11 @@ class BayesNet(Model):
         """Turn an arrow round, as a change of mind about the graph: the distribution is not kept."""
         return self.disconnect(edge).connect(edge.b, edge.a)
 
+    def reverse_by_bayes(self, edge: Edge) -> Self:
+        """Turn an arrow round and keep the joint distribution. Each end inherits the other's parents."""
+        self.reverse(edge)  # which refuses a cycle, and names it
+        return self.with_tables(reversed_tables(self.factors[edge.a], self.factors[edge.b]))
+
     def intervene(self, do: Mapping[str, str]) -> Self:
         """do(X = x): the arrows into X are cut, and X is certain to be x."""
         if not all(isinstance(state, str) for state in do.values()):
@@ -143,6 +148,14 @@ class BayesNet(Model):
         model = self._evolve(factors={**self.factors, **changed})
         model.graph.topological_order()
         return model
+
+
+def reversed_tables(parent: Factor, child: Factor) -> tuple[Factor, Factor]:
+    """Bayes' rule: from P(A | …) and P(B | A, …) to P(B | …) and P(A | B, …)."""
+    a, b, both = parent.scope[-1], child.scope[-1], child * parent
+    others = [name for name in both.scope if name not in (a, b)]
+    joint = both.spread([*others, b, a])
+    return Factor([*others, b], normalised(joint.sum(-1))), Factor([*others, b, a], normalised(joint))
 
 
 def _uniform(variable: Variable) -> Factor:

@@ -10,7 +10,7 @@ from gmstudio.model.base import Model
 from gmstudio.model.errors import ModelError
 from gmstudio.model.factor import Factor
 from gmstudio.model.project import Claim, Note, Point, Project, Scenario
-from gmstudio.model.structure import Edge
+from gmstudio.model.structure import Edge, Graph
 from gmstudio.model.variable import Finding, Variable
 from gmstudio.model.words import unused_name
 
@@ -24,11 +24,7 @@ def with_model(project: Project, model: Model) -> Project:
     positions = project.positions
     if model.graph is not old.graph:
         positions = {name: at for name, at in positions.items() if name in nodes}
-        for square in model.graph.squares:
-            if square not in positions:
-                positions[square] = _beside(
-                    [positions[n] for n in model.factors[square].scope if n in positions]
-                )
+        positions = with_squares(model.graph, positions)
     edges = set(model.graph.edges) if project.confidence else set()
     swapped = replace(
         project,
@@ -66,10 +62,19 @@ def _each_finding(project: Project, change: Callable[[str, Any], tuple[str, Any]
     )
 
 
+def with_squares(graph: Graph, positions: Mapping[str, Point]) -> dict[str, Point]:
+    """The positions, and one for each square that lacks it."""
+    missing = [square for square in graph.squares if square not in positions]
+    return {
+        **positions,
+        **{s: _beside([positions[n] for n in graph.neighbours(s) if n in positions]) for s in missing},
+    }
+
+
 def _beside(points: Sequence[Point]) -> Point:
     """Where a new square goes: amid its variables, or above its only one."""
     count = max(len(points), 1)
-    return sum(x for x, _ in points) / count, sum(y for _, y in points) / count - (100 if count == 1 else 0)
+    return sum(x for x, _ in points) / count, sum(y for _, y in points) / count - (80 if count == 1 else 0)
 
 
 def add_variable(project: Project, variable: Variable, at: Point) -> Project:

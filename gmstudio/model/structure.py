@@ -73,6 +73,10 @@ class Graph:
         """Each variable's place in the declared order."""
         return {name: index for index, name in enumerate(self.variables)}
 
+    @cached_property
+    def has_lines(self) -> bool:
+        return any(edge.mark == "—" for edge in self.edges)
+
     def neighbours(self, node: str) -> list[str]:
         return list(dict.fromkeys(link.to for link in self.links[node]))
 

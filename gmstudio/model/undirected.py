@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations, count
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from itertools import combinations, count, islice
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,8 +24,12 @@ class Undirected(Model):
     def _keyed(self, factors: Iterable[Factor] | Mapping[str, Factor]) -> dict[str, Factor]:
         if isinstance(factors, Mapping):
             return dict(factors)
-        names = (name for n in count(1) if (name := f"{self.stem}{n}") not in self.variables)
-        return dict(zip(names, factors, strict=False))
+        factors = list(factors)
+        return dict(zip(self.numbered(self.variables, len(factors)), factors, strict=True))
+
+    @classmethod
+    def numbered(cls, taken: Container[str], how_many: int) -> list[str]:
+        return list(islice((name for n in count(1) if (name := f"{cls.stem}{n}") not in taken), how_many))
 
     def _check_numbers(self, key: str, factor: Factor) -> None:
         if not factor.values.any():

@@ -43,6 +43,7 @@ class Bench(QObject):
         self.views = row(self.canvas, on=self.stage, gap=1)
         self.views.setStretch(0, 1)
         self.banner = Banner(self.stage)
+        self.open_documents: Callable[[], list[Document]] = list
         self.table: str | None = None
         """The key of the table in the editor. It follows the selection."""
         self.document.changed.connect(self._find_table)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QTabBar, QTabWidget
 from gmstudio.formats import registry
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Point, Project
+from gmstudio.session.document import Document
 from gmstudio.session.placing import placed
 from gmstudio.session.worker import Cancelled, Worker, wait_for
 from gmstudio.ui.canvas import shapes
@@ -69,6 +70,7 @@ class Tabs(QTabWidget):
         workspace = Workspace(project, source, path)
         workspace.changed.connect(self._retitle)
         workspace.bench.tab_asked.connect(self.add_unsaved)
+        workspace.bench.open_documents = self._documents
         index = self.addTab(workspace, "")
         self.tabBar().setTabButton(
             index,
@@ -82,6 +84,9 @@ class Tabs(QTabWidget):
         self._retitle()
         workspace.canvas.setFocus()
         return workspace
+
+    def _documents(self) -> list[Document]:
+        return [workspace.document for workspace in self.workspaces]
 
     def add_unsaved(self, project: Project) -> None:
         """A project that exists nowhere else, so closing it asks first."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gmstudio.model.project import Claim, Project
@@ -106,6 +107,9 @@ class Workspace(QWidget):
             overlay = replace(overlay, edges={**overlay.edges, **looks})
         self.canvas.show_overlay(overlay)
         self.changed.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.lens.refresh()  # other tabs, which a lens may look at, can have changed meanwhile
 
     def stop(self) -> None:
         """The tab is closing: nothing more is computed or announced."""

@@ -91,6 +91,6 @@ def test_examples_open_in_every_lens(user, path):
     user.open(path)
     assert user.project.notes and not user.workspace.document.path
     assert not any(claim_fault(user.model, claim) for claim in user.project.claims)
-    for number in range(1, 4):
+    for number in range(1, 5):
         user.keys(f"Ctrl+{number}")
         assert user.model.kind in user.sees() and not user.banner

@@ -37,8 +37,8 @@ class User:
     def open(self, what):
         """An example's name, a path, a model or a project."""
         if isinstance(what, gm.Model | gm.Project):
-            gm.save(what, self.folder / f"opened {self.window.tabs.count()}.gmproj")
-            what = self.folder / f"opened {self.window.tabs.count()}.gmproj"
+            content, what = what, self.folder / f"model {len(list(self.folder.glob('*.gmproj'))) + 1}.gmproj"
+            gm.save(content, what)
         self.window.tabs.open(resource(f"examples/{what}.gmproj") if isinstance(what, str) else what)
         self.settle()
 

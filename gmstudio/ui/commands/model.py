@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -35,12 +36,12 @@ def selected_arrow(tabs: Tabs) -> tuple[BayesNet, Edge] | None:
     return (model, min(edges)) if isinstance(model, BayesNet) and len(edges) == 1 else None
 
 
-def _reverse(tabs: Tabs) -> None:
+def _reverse(how: Callable[[BayesNet, Edge], BayesNet], tabs: Tabs) -> None:
     if chosen := selected_arrow(tabs):
         model, edge = chosen
         turned = Selection(edges=frozenset([Edge(edge.b, edge.a)]))
         tabs.current.document.apply(
-            "Reverse arrow", lambda p: edits.with_model(p, model.reverse(edge)), select=turned
+            "Reverse arrow", lambda p: edits.with_model(p, how(model, edge)), select=turned
         )
 
 
@@ -140,7 +141,16 @@ MENU = Menu(
             lambda tabs: len(tabs.current.document.selection.nodes) > 1,
             on_canvas=True,
         ),
-        Command("Reverse arrow", _reverse, ["Ctrl+R"], selected_arrow, on_canvas=True),
+        Command(
+            "Reverse arrow", partial(_reverse, BayesNet.reverse), ["Ctrl+R"], selected_arrow, on_canvas=True
+        ),
+        Command(
+            "Reverse arrow, keeping the distribution",
+            partial(_reverse, BayesNet.reverse_by_bayes),
+            ["Ctrl+Alt+R"],
+            selected_arrow,
+            on_canvas=True,
+        ),
         None,
         Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.graph.nodes),
         Menu(

@@ -15,7 +15,7 @@ from gmstudio.model.errors import Error
 from gmstudio.model.structure import Graph
 from gmstudio.model.words import counted
 from gmstudio.session.worker import Lane
-from gmstudio.ui.lenses.independence.question import Sets
+from gmstudio.ui.panels.sets import Sets
 from gmstudio.ui.widgets.cards import Card, Cards, Words
 from gmstudio.ui.widgets.layouts import Section, column
 from gmstudio.ui.widgets.text import Text, button

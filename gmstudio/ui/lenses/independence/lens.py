@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, SignalInstance
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import SignalInstance
 
 from gmstudio.graph.progress import Progress
 from gmstudio.graph.separation import separated_from, separation
@@ -26,8 +25,9 @@ from gmstudio.ui.lenses.independence.claims import ClaimsSection
 from gmstudio.ui.lenses.independence.implied import ImpliedDialog
 from gmstudio.ui.lenses.independence.numbers import tables_say
 from gmstudio.ui.lenses.independence.practice import PracticeSection
-from gmstudio.ui.lenses.independence.question import GIVEN, QuestionSection, Sets, X, Y
+from gmstudio.ui.lenses.independence.question import GIVEN, X, Y, question_section
 from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.panels.sets import Sets
 from gmstudio.ui.widgets.cards import Card, Words
 from gmstudio.ui.widgets.chips import Chip, Chips
 from gmstudio.ui.widgets.layouts import Section, SidePanel
@@ -39,7 +39,7 @@ class IndependenceLens(Lens):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.question = QuestionSection(lambda: bench.model.variables)
+        self.question = question_section(lambda: bench.model.variables)
         self.answer, self.practice, self.claims = (
             Answer(bench.worker["paths"]),
             PracticeSection(bench),
@@ -82,9 +82,7 @@ class IndependenceLens(Lens):
 
     def _node_clicked(self, name: str) -> None:
         if name in self.bench.model.variables:
-            self.question.clicked(
-                name, bool(QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier)
-            )
+            self.question.clicked(name)
 
     @property
     def _soft(self) -> dict[str, Finding]:
@@ -96,11 +94,10 @@ class IndependenceLens(Lens):
         """Drop variables that are gone, and let the given set follow findings as they come and go."""
         project = self.bench.project
         observed = {name for name, finding in project.evidence.items() if isinstance(finding, str)}
-        x, y, given = (
-            [name for name in names if name in project.model.variables] for names in self.question.sets
-        )
+        self.question.keep_only(project.model.variables)
+        x, y, given = self.question.sets
         new = project.model.graph.in_order(observed - self._observed - {*x, *y, *given})
-        given = [name for name in given if name not in self._observed - observed] + list(new)
+        given = tuple(name for name in given if name not in self._observed - observed) + new
         self._observed = observed
         self.question.set_sets((x, y, given), announce=False)
 

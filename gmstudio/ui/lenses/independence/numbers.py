@@ -10,7 +10,7 @@ from gmstudio.model.errors import TooLarge
 from gmstudio.model.variable import Evidence
 from gmstudio.model.words import big_number, byte_size, listed
 from gmstudio.session import warmup
-from gmstudio.ui.lenses.independence.question import Sets
+from gmstudio.ui.panels.sets import Sets
 
 _MOST_ENTRIES = 2**20
 _MEMORY = 500_000_000

@@ -17,7 +17,7 @@ from gmstudio.ui.canvas.overlay import (
     NodeLook,
     Overlay,
 )
-from gmstudio.ui.lenses.independence.question import Sets
+from gmstudio.ui.panels.sets import Sets
 
 OPEN = EdgeLook("open", 2.4)
 BLOCKED = EdgeLook("blocked", 2, "dashed")

@@ -1,0 +1,1 @@
+"""The Transform lens: a graph before and after, side by side."""

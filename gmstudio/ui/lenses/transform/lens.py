@@ -1,0 +1,235 @@
+"""Marginalise, condition, convert or compare: the model on the left, the result on the right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import SignalInstance
+from PySide6.QtWidgets import QWidget
+
+from gmstudio.graph.layout import spread, squeeze
+from gmstudio.graph.progress import Progress
+from gmstudio.model.base import Model
+from gmstudio.model.edits import with_squares
+from gmstudio.model.errors import Error
+from gmstudio.model.project import KINDS, Project
+from gmstudio.model.structure import Graph
+from gmstudio.session.document import Document
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas import shapes
+from gmstudio.ui.canvas.overlay import Overlay
+from gmstudio.ui.canvas.view import GraphView
+from gmstudio.ui.lenses.independence import picture
+from gmstudio.ui.lenses.independence.answer import Answer
+from gmstudio.ui.lenses.independence.question import question_section
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.lenses.transform import outcomes
+from gmstudio.ui.lenses.transform.marks import CONDITIONED, MARGINALISED, MarksSection
+from gmstudio.ui.lenses.transform.outcomes import Outcome
+from gmstudio.ui.widgets.cards import Card, Cards, Words
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section, SidePanel, column
+from gmstudio.ui.widgets.text import button
+
+MODES = REMOVE, CONVERT, CLASS, COMPARE = "Remove variables", "Convert", "Equivalence class", "Compare"
+_FIRST_CARDS = 5
+
+
+class TransformLens(Lens):
+    title = "Transform"
+    has_formula = False
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.mode, self.kind = REMOVE, next(kind for kind in KINDS if kind is not type(bench.model))
+        self.other: Document | None = None
+        self.outcome: Outcome | None = None
+        self._asked: object = None
+        self._listed = _FIRST_CARDS
+
+        self.beside = self.view = GraphView("After")
+        self.modes, self.marks, self.targets = Chips(), MarksSection(bench), Chips()
+        self._target_section = Section("Into", self.targets)
+        self.summary, self.changes, result = Card(), Cards(), QWidget()
+        self.open_button = button(
+            "Open as a model", self._open, "", "A new tab with a working model; this one is not changed"
+        )
+        self.more = button("Show more", self._list_more, "link")
+        column(self.summary, self.open_button, self.changes, self.more, on=result)
+        self.question = question_section(self._variables_after, "Ask the new picture", " on the right")
+        self.answer = Answer(bench.worker["transformed paths"])
+        self.panel = SidePanel(
+            Section("Transform", self.modes),
+            self.marks,
+            self._target_section,
+            result,
+            self.question,
+            self.answer,
+        )
+
+        self.marks.changed.connect(self.refresh)
+        self.question.changed.connect(self._show_after)
+        self.answer.changed.connect(self._show_paths)
+        self.changes.chosen.connect(self._point_at_change)
+        self.view.node_clicked.connect(self._result_clicked)
+        self.view.hovered.connect(self._hovered)
+
+    def listens(self) -> list[tuple[SignalInstance, object]]:
+        canvas = self.bench.canvas
+        return [
+            *super().listens(),
+            (canvas.node_clicked, self._node_clicked),
+            (canvas.hovered, self._hovered),
+        ]
+
+    def node_actions(self, name: str) -> Sequence[Chip]:
+        slots = {"Marginalise": MARGINALISED, "Condition on": CONDITIONED}
+        return [
+            Chip(text, partial(self.marks.put, name, slot))
+            for text, slot in slots.items()
+            if self.mode == REMOVE
+        ]
+
+    def _choose(self, **choices: object) -> None:
+        vars(self).update(choices)
+        self.refresh()
+
+    def _node_clicked(self, name: str) -> None:
+        if self.mode == REMOVE and name in self.bench.model.variables:
+            self.marks.clicked(name)
+
+    def _hovered(self, name: str | None) -> None:
+        for view in (self.view, self.bench.canvas):
+            view.point_at([name] if name else [])
+
+    def refresh(self) -> None:
+        self.marks.follow_project()
+        others = [document for document in self.bench.open_documents() if document is not self.bench.document]
+        self.other = self.other if self.other in others else next(iter(others), None)
+        self.modes.show_chips([Chip(m, partial(self._choose, mode=m), checked=m == self.mode) for m in MODES])
+        self.marks.setVisible(self.mode == REMOVE)
+        self._target_section.setVisible(self.mode == CONVERT or (self.mode == COMPARE and bool(others)))
+        self._target_section.heading.say("INTO" if self.mode == CONVERT else "WITH")
+        kinds = [kind for kind in KINDS if kind is not type(self.bench.model)]
+        self.targets.show_chips(
+            [Chip(kind.kind, partial(self._choose, kind=kind), checked=kind is self.kind) for kind in kinds]
+            if self.mode == CONVERT
+            else [
+                Chip(other.name, partial(self._choose, other=other), checked=other is self.other)
+                for other in others
+            ]
+        )
+        job = self._job()
+        asked = job and (job.func, job.args)
+        if job is None:
+            self._failed(Error("Open the other graph in a second tab, then come back here."))
+        elif asked != self._asked:
+            self.open_button.setEnabled(False)
+            self.bench.worker["transform"].submit("Transforming", job, self._done, self._failed)
+        elif self.outcome and not self.bench.worker["transform"].wanted:
+            self._draw(self.outcome)
+        self._asked = asked
+
+    def _job(self) -> partial[Outcome] | None:
+        model = self.bench.model
+        if self.mode == REMOVE:
+            return partial(outcomes.removal, model, self.marks.sets[MARGINALISED], self.marks.values())
+        if self.mode == CONVERT:
+            return partial(outcomes.conversion, model, self.kind)
+        if self.mode == CLASS:
+            return partial(outcomes.equivalence_class, model)
+        if self.other is None:
+            return None
+        return partial(
+            outcomes.comparison, model, self.other.project, (self.bench.document.name, self.other.name)
+        )
+
+    def _failed(self, error: Error) -> None:
+        self.bench.worker["transform"].drop()
+        self._asked = None
+        self._done(Outcome(Graph((), ()), Words("Nothing to show", str(error), tone="given")))
+
+    def _done(self, outcome: Outcome) -> None:
+        self.outcome, self._listed = outcome, _FIRST_CARDS
+        self.summary.say(outcome.summary)
+        self.open_button.setVisible(outcome.build is not None)
+        self.open_button.setEnabled(True)
+        self.question.setVisible(self.mode in (REMOVE, CONVERT) and bool(outcome.graph.variables))
+        self._list_changes(None)
+        self._draw(outcome)
+
+    def _draw(self, outcome: Outcome) -> None:
+        graph, own = outcome.graph, outcome.positions or self.bench.project.positions
+        outlines = {n: shapes.pill(n) for n in graph.variables} | {n: shapes.square(n) for n in graph.squares}
+        places = with_squares(graph, {name: own[name] for name in graph.nodes if name in own})
+        narrowing = (
+            squeeze(places, shapes.boxes(outlines)) if outcome.positions else self.bench.canvas.squeeze
+        )
+        places = {name: (x * narrowing, y) for name, (x, y) in places.items()}
+        if not own.keys() >= set(graph.squares):
+            places = spread(places, shapes.boxes(outlines), gap=8, most=1)
+        self.view.show_picture(outlines, places, graph.edges)
+        self.present(outcome.before, outcome.summary.heading)
+        self._show_after()
+
+    def _list_changes(self, selected: int | None) -> None:
+        changes, total = (self.outcome.changes, self.outcome.total) if self.outcome else ([], 0)
+        self.changes.show_cards([change.words for change in changes[: self._listed]], selected)
+        self.more.setVisible(self._listed < total)
+        self.more.setEnabled(self._listed < len(changes))
+        self.more.setText(
+            f"{'Show more' if self.more.isEnabled() else 'Not listed'} ({total - self._listed:,})"
+        )
+
+    def _list_more(self) -> None:
+        self._listed = min(self._listed + 15, outcomes.MOST_CHANGES)
+        self._list_changes(None)
+
+    def _point_at_change(self, index: int) -> None:
+        assert self.outcome
+        self._list_changes(index)
+        for view in (self.view, self.bench.canvas):
+            view.point_at(self.outcome.changes[index].nodes)
+            view.reveal(self.outcome.changes[index].nodes)
+
+    # Questions of independence about the result.
+
+    def _variables_after(self) -> Sequence[str]:
+        return self.outcome.graph.variables if self.outcome else ()
+
+    def _result_clicked(self, name: str) -> None:
+        if self.question.isVisible() and name in self._variables_after():
+            self.question.clicked(name)
+
+    def _show_after(self) -> None:
+        self.question.keep_only(set(self._variables_after()))
+        sets = self.question.sets if not self.question.isHidden() else ((), (), ())
+        self.answer.setVisible(bool(sets[0] and sets[1]))
+        if self.outcome and sets[0] and sets[1]:
+            self.answer.ask(self.outcome.graph, sets)
+            self._show_paths()
+        else:
+            self.answer.forget()
+            self.view.show_overlay(
+                replace(self.outcome.after if self.outcome else Overlay(), nodes=picture.question_looks(sets))
+            )
+
+    def _show_paths(self) -> None:
+        self.view.show_overlay(
+            picture.paths_overlay(self.question.sets, (), self.answer.paths, self.answer.selected)
+        )
+
+    def _open(self) -> None:
+        build: Callable[[Progress], Model] | None = self.outcome.build if self.outcome else None
+        if build:
+            self.bench.worker["build"].submit("Building the model", build, self._built, self.bench.complain)
+
+    def _built(self, model: Model) -> None:
+        project = self.bench.project
+        positions = with_squares(
+            model.graph, {name: at for name, at in project.positions.items() if name in model.variables}
+        )
+        what = f"as a {model.kind}" if self.mode == CONVERT else "reduced"
+        self.bench.tab_asked.emit(Project(model, positions, title=f"{self.bench.document.name}, {what}"))

@@ -1,0 +1,58 @@
+"""Which variables are to be marginalised, and which conditioned on at what state."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.panels.sets import SetsSection, Slot
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import clear, column
+
+MARGINALISED, CONDITIONED = range(2)
+
+_SLOTS = (
+    Slot("Marginalise", "those summed out", "nothing", "moral"),
+    Slot("Condition on", "those conditioned on", "nothing", "given"),
+)
+
+
+class MarksSection(SetsSection):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__("Remove", _SLOTS, lambda: bench.model.variables, " on the left")
+        self.bench, self._chosen = bench, dict[str, str]()
+        self._states, self._shown = QWidget(), object()
+        self._column = column(on=self._states)
+        self.body.addWidget(self._states)
+
+    def values(self) -> dict[str, str]:
+        """The picture needs no values, but a working model does: the chosen state, the finding, or the first."""
+        project, found = self.bench.project, {}
+        for name in self.sets[CONDITIONED]:
+            states = project.model.variables[name].states
+            found[name] = next(
+                s
+                for s in (self._chosen.get(name), project.evidence.get(name), *states)
+                if isinstance(s, str) and s in states
+            )
+        return found
+
+    def follow_project(self) -> None:
+        self.keep_only(self.bench.model.variables)
+        shown = [(self.bench.model.variables[name], state) for name, state in self.values().items()]
+        if shown != self._shown:
+            self._shown = shown
+            clear(self._column)
+            for variable, value in shown:
+                chips = [
+                    Chip(f"{variable.name} = {s}", partial(self._fix, variable.name, s), checked=s == value)
+                    for s in variable.states
+                ]
+                self._column.addWidget(Chips(chips, most=6))
+        self._states.setVisible(bool(shown))
+
+    def _fix(self, name: str, state: str) -> None:
+        self._chosen[name] = state
+        self.changed.emit()

@@ -1,16 +1,20 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
 from gmstudio.formats.registry import load, load_evidence, load_project, save
+from gmstudio.graph.adjustment import adjustment
 from gmstudio.graph.equivalence import compare, essential_graph
 from gmstudio.graph.junction import JunctionTree, junction_tree
 from gmstudio.graph.removal import remove_variables
 from gmstudio.graph.separation import Verdict, separated_from, separation
 from gmstudio.graph.separators import minimal_separators
 from gmstudio.graph.statements import implied_independences, local_markov, markov_blanket
+from gmstudio.inference.approximate import approximate
 from gmstudio.inference.engine import Engine
 from gmstudio.inference.hugin import Propagation
-from gmstudio.inference.information import mutual_information
-from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.inference.information import influence, mutual_information, next_observations
+from gmstudio.inference.results import Beliefs, Estimate, Explanation, Joint
+from gmstudio.inference.sampling import sample
+from gmstudio.inference.sensitivity import sensitivity
 from gmstudio.inference.transform import condition, convert, marginalise
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
@@ -27,6 +31,8 @@ __all__ = [
     "Claim",
     "Engine",
     "Error",
+    "Estimate",
+    "Explanation",
     "Factor",
     "FactorGraph",
     "FormatError",
@@ -42,11 +48,14 @@ __all__ = [
     "TooLarge",
     "Variable",
     "Verdict",
+    "adjustment",
+    "approximate",
     "compare",
     "condition",
     "convert",
     "essential_graph",
     "implied_independences",
+    "influence",
     "junction_tree",
     "load",
     "load_evidence",
@@ -56,8 +65,11 @@ __all__ = [
     "markov_blanket",
     "minimal_separators",
     "mutual_information",
+    "next_observations",
     "remove_variables",
+    "sample",
     "save",
+    "sensitivity",
     "separated_from",
     "separation",
 ]

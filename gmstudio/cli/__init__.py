@@ -8,6 +8,7 @@ import click
 
 from gmstudio.cli.check import check
 from gmstudio.cli.query import query
+from gmstudio.cli.sample import sample
 from gmstudio.cli.window import window
 from gmstudio.model.errors import Error
 
@@ -21,7 +22,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check],
+    commands=[window, query, check, sample],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -11,6 +11,7 @@ import numpy as np
 
 from gmstudio.model import rows
 from gmstudio.model.errors import ModelError
+from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import Project
 from gmstudio.model.variable import Variable
 
@@ -32,6 +33,9 @@ def unguarded(cell: str) -> str:
 def axes(project: Project, key: str) -> tuple[list[Variable], tuple[str, ...]]:
     """The variables that label a table's rows, and the headings of its columns of numbers."""
     variables = [project.model.variables[name] for name in project.model.factors[key].scope]
+    if isinstance(project.model.factors[key], NoisyMax):
+        causes = [f"{parent.name} = {state}" for parent in variables[:-1] for state in parent.states]
+        return [Variable("If the only cause is", [*causes, "none of these (the leak)"])], variables[-1].states
     return variables[:-1], variables[-1].states if variables else ("value",)
 
 

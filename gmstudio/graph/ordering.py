@@ -106,6 +106,16 @@ def best_order(sizes: Sizes, scopes: Scopes, progress: Progress = unwatched) -> 
     return order + idle
 
 
+def constrained_order(
+    sizes: Sizes, scopes: Scopes, last: Collection[str], progress: Progress = unwatched
+) -> list[str]:
+    """A good order in which the variables in `last` come after all others."""
+    free, pinned = ([name for name in sizes if (name in last) == wanted] for wanted in (False, True))
+    first = _Problem(sizes, scopes, free, pinned).search(24, np.random.default_rng(0), 0)[0] if free else []
+    rest, left = _after(sizes, scopes, first)
+    return first + best_order({name: sizes[name] for name in rest}, left, progress)
+
+
 def _sweeps_worth(entries: float, variables: int) -> float:
     if entries > _FAR_TOO_MANY:
         return 0 if entries > 100 * _FAR_TOO_MANY else 3

@@ -11,6 +11,7 @@ import numpy as np
 
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.inference import kernels
+from gmstudio.inference.kernels import LOG_MAX, LOG_SUM, PLAIN
 from gmstudio.inference.plan import Plan
 from gmstudio.inference.program import compile_plan
 from gmstudio.model.factor import Array, Factor
@@ -55,39 +56,61 @@ class Circuit:
 
     def posteriors(self, probes: Array, progress: Progress = unwatched) -> tuple[float, Array]:
         """`log_total`, and the distribution of each probe's variables (meaningless if the total is 0)."""
-        log_total, logs = self._collect(probes, progress)
+        log_total, mode = self._collect(probes, progress)
         values = self._memory[: len(probes)].copy()
         if log_total > -math.inf:
             root = self._memory[-1]
-            self._memory[-1] = -root if logs else self._bounds[-1, kernels.HIGH] / root
+            self._memory[-1] = self._bounds[-1, kernels.HIGH] / root if mode is PLAIN else -root
             for done, steps in enumerate(reversed(self._slices)):
                 progress("Propagating", (1 + 2 * done / len(self._slices)) / 3)
-                kernels.distribute(logs, steps, *self._arrays)
-            kernels.posteriors(logs, self._program.starts, self._memory, self._bounds, values, self._probes)
+                kernels.distribute(mode, steps, *self._arrays)
+            kernels.posteriors(mode, self._program.starts, self._memory, self._bounds, values, self._probes)
         return log_total, values
 
-    def _collect(self, probes: Array, progress: Progress) -> tuple[float, kernels.Logs]:
-        """Plain numbers are fast; logarithms take over when those would underflow."""
-        log_total = self._collect_as(None, probes, progress)
-        if log_total != kernels.UNDERFLOW:
-            return log_total, None
-        return self._collect_as(True, probes, progress), True
+    def maximum(self, probes: Array, progress: Progress = unwatched) -> tuple[float, list[int]]:
+        """The log of the largest value of the product, and the entry of each probe at which it is reached.
 
-    def _collect_as(self, logs: kernels.Logs, probes: Array, progress: Progress) -> float:
+        The steps before the first that touches a probe are sums. So a plan that deals with all unprobed
+        variables first maximises over the probed ones with the others summed out.
+        """
+        program = self._program
+        self._fill(LOG_MAX, probes)
+        touches = np.flatnonzero(program.steps[:, [kernels.A, kernels.B]].min(1) < self._probes)
+        switch = int(touches[0]) if touches.size else len(program.steps)
+        for first, stop in program.slices:
+            progress("Maximising", first / len(program.steps))
+            kernels.collect(LOG_SUM, program.steps[first : min(stop, switch)], *self._arrays)
+            kernels.collect(LOG_MAX, program.steps[max(first, switch) : stop], *self._arrays)
+        chosen = np.zeros(len(self._bounds), np.uint64)
+        kernels.trace_back(program.steps[switch:], program.offsets, program.starts, self._memory, chosen)
+        return float(self._memory[-1]), chosen[: self._probes].tolist()
+
+    def _collect(self, probes: Array, progress: Progress) -> tuple[float, kernels.Mode]:
+        """Plain numbers are fast; logarithms take over when those would underflow."""
+        log_total = self._collect_as(PLAIN, probes, progress)
+        if log_total != kernels.UNDERFLOW:
+            return log_total, PLAIN
+        return self._collect_as(LOG_SUM, probes, progress), LOG_SUM
+
+    def _fill(self, mode: kernels.Mode, probes: Array) -> None:
+        """Put the probes in memory, and the fixed tables too unless they are there in this form already."""
         self._tables[: len(probes)] = probes
-        stale = self._probes if self._loaded_as is type(logs) else self._leaves
-        self._loaded_as, end = type(logs), self.starts[stale]
-        if logs:
-            with np.errstate(divide="ignore"):
-                np.log(self._tables[:end], out=self._memory[:end])
-        else:
+        stale = self._probes if self._loaded_as is type(mode) else self._leaves
+        self._loaded_as, end = type(mode), self.starts[stale]
+        if mode is PLAIN:
             self._memory[:end] = self._tables[:end]
             kernels.measure(self._memory, self._program.starts, self._bounds, 0, stale)
+        else:
+            with np.errstate(divide="ignore"):
+                np.log(self._tables[:end], out=self._memory[:end])
+
+    def _collect_as(self, mode: kernels.Mode, probes: Array, progress: Progress) -> float:
+        self._fill(mode, probes)
         log_scale = 0.0
         for done, steps in enumerate(self._slices):
             progress("Propagating", done / len(self._slices) / 3)
-            log_scale += kernels.collect(logs, steps, *self._arrays)
+            log_scale += kernels.collect(mode, steps, *self._arrays)
             if math.isinf(log_scale):
                 return log_scale
         root = float(self._memory[-1])
-        return root if logs else log_scale + math.log(root) if root else -math.inf
+        return root if mode is not PLAIN else log_scale + math.log(root) if root else -math.inf

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
 from typing import NoReturn
 
 import numpy as np
@@ -14,7 +13,7 @@ from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.inference import oneoff
 from gmstudio.inference.conflict import minimal_conflict
 from gmstudio.inference.oneoff import MEMORY_LIMIT, planned_circuit
-from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.inference.results import Beliefs, Explanation, Joint, spans
 from gmstudio.model.base import Model
 from gmstudio.model.errors import ImpossibleEvidence, ModelError
 from gmstudio.model.factor import Array, Factor
@@ -37,9 +36,7 @@ class Engine:
         self._circuit = planned_circuit(
             model.decomposed.sizes, probes, model.decomposed.scopes, memory_limit, progress
         )
-        starts = [0, *accumulate(model.sizes.values())]
-        self._spans = {name: slice(starts[i], starts[i + 1]) for i, name in enumerate(model.variables)}
-        self._no_findings = np.ones(starts[-1])
+        self._spans, self._no_findings = spans(model.sizes), np.ones(sum(model.sizes.values()))
         self._log_z: float | None = None
         self._lock = threading.RLock()
 
@@ -91,6 +88,36 @@ class Engine:
         """The joint distribution of any variables given the evidence, whether or not a clique holds them."""
         model = self.model.intervene(do) if do else self.model
         return oneoff.joint(model, names, evidence or {}, self.memory_limit, progress)
+
+    def most_probable(
+        self,
+        evidence: Evidence | None = None,
+        over: str | Iterable[str] | None = None,
+        do: Mapping[str, str] | None = None,
+        progress: Progress = unwatched,
+    ) -> Explanation:
+        """The most probable states of all variables (MPE), or of those in `over` with the rest summed out (MAP).
+
+        The second is not the first cut down. Ties break the same way every time.
+        """
+        evidence, model = evidence or {}, self.model
+        names = model.graph.variables if over is None else model.graph.known(over)
+        with self._lock:
+            log_z = self.log_partition(progress)
+            self._load(do)
+            findings = self._findings(evidence)
+            log_total = self._circuit.log_total(findings, progress)
+            if log_total == -math.inf:
+                self._blame(evidence, progress)
+            if over is None and model.decomposed is model:
+                log_best, states = self._circuit.maximum(findings, progress)
+            else:
+                cut = model.intervene(do) if do else model
+                log_best, states = oneoff.most_probable(cut, names, evidence, self.memory_limit, progress)
+        assignment = {
+            name: model.variables[name].states[state] for name, state in zip(names, states, strict=True)
+        }
+        return Explanation(assignment, log_best - log_z, log_total - log_z)
 
     def _load(self, do: Mapping[str, str] | None) -> None:
         """Bring the circuit's tables up to date. A forced variable keeps its scope, and so the plan."""

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from gmstudio.graph.elimination import entries
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.graph.separation import Names, checked_sets
+from gmstudio.inference.engine import Engine
 from gmstudio.inference.oneoff import MEMORY_LIMIT, joint
 from gmstudio.model.base import Model
 from gmstudio.model.factor import Array
+from gmstudio.model.noisymax import NoisyMax
+from gmstudio.model.structure import Edge
 from gmstudio.model.variable import Evidence
 
 NOISE = 1e-13
@@ -22,6 +27,53 @@ def shared_bits(table: Array) -> float:
     ratio = np.log2(table[x, y, z] / table.sum(1)[x, z]) - np.log2(table.sum(0)[y, z] / table.sum((0, 1))[z])
     bits = float(table[x, y, z] @ ratio)
     return bits if bits > NOISE else 0.0
+
+
+def next_observations(
+    engine: Engine,
+    target: str,
+    evidence: Evidence | None = None,
+    do: Mapping[str, str] | None = None,
+    progress: Progress = unwatched,
+) -> list[tuple[str, float]]:
+    """The unobserved variables by the bits that each shares with the target under the evidence, most first.
+
+    It takes one propagation for each state of the target, however many variables there are.
+    """
+    evidence, variable = evidence or {}, engine.model.variable(target)
+    weights = {s: p for s, p in engine.beliefs(evidence, do, progress)[target].items() if p > 0}
+    given = [engine.beliefs({**evidence, variable.name: state}, do, progress) for state in weights]
+    known = {target, *(do or {}), *(name for name, finding in evidence.items() if isinstance(finding, str))}
+    joints = {
+        n: np.array([b.row(n) for b in given]).T * list(weights.values())
+        for n in engine.model.variables
+        if n not in known
+    }
+    return sorted(
+        ((name, shared_bits(table[..., None])) for name, table in joints.items()),
+        key=lambda pair: -round(pair[1], 12),
+    )
+
+
+def influence(model: Model) -> dict[Edge, float]:
+    """How much each arrow matters, from 0 to 1: how far the child's distribution moves, in total variation,
+    between two states of the parent, averaged over those pairs and over the other parents' states.
+
+    For a noisy-MAX gate it is measured with the other parents off.
+    """
+    strengths = {}
+    for child, table in model.factors.items() if model.directed else ():
+        for axis, parent in enumerate(table.scope[:-1]):
+            rows = (
+                table.strongest(table.leak, table.links[axis])
+                if isinstance(table, NoisyMax)
+                else np.moveaxis(table.values, axis, 0)
+            )
+            distances = sum(
+                np.abs(rows[:state] - rows[state]).sum(-1).mean() * state for state in range(1, len(rows))
+            )
+            strengths[Edge(parent, child)] = float(distances) / max(len(rows) * (len(rows) - 1), 1)
+    return strengths
 
 
 def mutual_information(

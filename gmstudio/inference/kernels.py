@@ -2,8 +2,8 @@
 
 All tables lie in one array, `memory`. Indices are unsigned, which lets the loops vectorise.
 
-The same code runs on plain numbers (`logs` is None) or on logarithms (`logs` is True); Numba compiles
-each with the other's branches removed. Plain numbers are kept in range by dividing every operand by an
+The same code sums plain numbers, sums logarithms, or maximises logarithms, by its `mode`. Plain is `None`,
+so that Numba compiles it apart, with the other branches removed. Plain numbers are kept in range by dividing every operand by an
 upper bound on its entries. A lower bound on the non-zero entries is carried too, so the kernel knows
 *before* a product could round to zero, and reports `UNDERFLOW` instead.
 """
@@ -19,7 +19,8 @@ from gmstudio.graph.compiled import inner, kernel
 Floats = NDArray[np.float64]
 Steps = NDArray[np.uint64]
 Offsets = NDArray[np.uint32]
-Logs = bool | None
+Mode = bool | None
+PLAIN, LOG_SUM, LOG_MAX = None, True, False
 
 # The columns of a step. The *_AT columns point into the offset lists.
 (
@@ -37,27 +38,27 @@ _LOOSE = 1e-100
 
 
 @inner
-def _zero(logs: Logs) -> float:
-    return 0.0 if logs is None else -np.inf
+def _zero(mode: Mode) -> float:
+    return 0.0 if mode is None else -np.inf
 
 
 @inner
-def _times(logs: Logs, x: float, y: float) -> float:
-    return x * y if logs is None else x + y
+def _times(mode: Mode, x: float, y: float) -> float:
+    return x * y if mode is None else x + y
 
 
 @inner
-def _plus(logs: Logs, x: float, y: float) -> float:
-    if logs is None:
+def _plus(mode: Mode, x: float, y: float) -> float:
+    if mode is None:
         return x + y
     high, low = max(x, y), min(x, y)
-    return high if low == -np.inf else high + float(np.log1p(np.exp(low - high)))
+    return high if low == -np.inf or mode == LOG_MAX else high + float(np.log1p(np.exp(low - high)))
 
 
 @inner
-def _shrink(logs: Logs, bounds: Floats, table: uint64) -> float:
+def _shrink(mode: Mode, bounds: Floats, table: uint64) -> float:
     """What the entries of a table are multiplied by when they are read."""
-    return 1 / float(bounds[table, HIGH]) if logs is None else 0.0
+    return 1 / float(bounds[table, HIGH]) if mode is None else 0.0
 
 
 @inner
@@ -94,20 +95,20 @@ def list_offsets(axes: NDArray[np.int64], offsets: Offsets) -> None:
 
 @inner
 def _copy_a(
-    logs: Logs, step: Steps, offsets: Offsets, a: uint64, memory: Floats, by: float, scratch: Floats
+    mode: Mode, step: Steps, offsets: Offsets, a: uint64, memory: Floats, by: float, scratch: Floats
 ) -> uint64:
     """Copy the smaller operand to the start of the scratch space. Returns its size."""
     slow_at, fast_at, fasts = step[A_SLOW_AT], step[A_FAST_AT], step[A_FASTS]
     for i in range(step[A_SLOWS]):
         source, target = a + offsets[slow_at + i], i * fasts
         for j in range(fasts):
-            scratch[target + j] = _times(logs, memory[source + offsets[fast_at + j]], by)
+            scratch[target + j] = _times(mode, memory[source + offsets[fast_at + j]], by)
     return uint64(step[A_SLOWS] * fasts)
 
 
 @inner
 def _copy_block(
-    logs: Logs,
+    mode: Mode,
     step: Steps,
     offsets: Offsets,
     b: uint64,
@@ -123,14 +124,14 @@ def _copy_block(
         source, target, live = b + offsets[step[TERM_AT] + s], block + s * run, False
         if step[CONTIGUOUS]:
             for r in range(run):
-                value = _times(logs, memory[source + r], by)
+                value = _times(mode, memory[source + r], by)
                 scratch[target + r] = value
-                live |= value != _zero(logs)
+                live |= value != _zero(mode)
         else:
             for r in range(run):
-                value = _times(logs, memory[source + offsets[run_at + r]], by)
+                value = _times(mode, memory[source + offsets[run_at + r]], by)
                 scratch[target + r] = value
-                live |= value != _zero(logs)
+                live |= value != _zero(mode)
         scratch[block + terms * run + s] = live
         anything |= live
     return anything
@@ -138,14 +139,14 @@ def _copy_block(
 
 @kernel
 def collect(
-    logs: Logs, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
+    mode: Mode, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
 ) -> float:
     """Run contractions. Returns the log of all that was divided out, or `UNDERFLOW`."""
     log_scale = 0.0
     for step in steps:
         a, b, result = step[A], step[B], step[RESULT]
         rows, terms, run = step[ROWS], step[TERMS], step[RUN]
-        if logs is None:
+        if mode is None:
             high_a, high_b = bounds[a, HIGH], bounds[b, HIGH]
             if high_a == 0 or high_b == 0:
                 return -np.inf
@@ -155,35 +156,35 @@ def collect(
             log_scale += np.log(high_a) + np.log(high_b)
             bounds[result, LOW], bounds[result, HIGH] = least, terms
 
-        block = _copy_a(logs, step, offsets, starts[a], memory, _shrink(logs, bounds, a), scratch)
-        live, by, out = block + terms * run, _shrink(logs, bounds, b), starts[result]
+        block = _copy_a(mode, step, offsets, starts[a], memory, _shrink(mode, bounds, a), scratch)
+        live, by, out = block + terms * run, _shrink(mode, bounds, b), starts[result]
         for o in range(step[OUTERS]):
             _copy_block(
-                logs, step, offsets, starts[b] + offsets[step[OUTER_AT] + o], memory, by, scratch, block
+                mode, step, offsets, starts[b] + offsets[step[OUTER_AT] + o], memory, by, scratch, block
             )
             x = uint64(offsets[step[OUTER_COPY_AT] + o])
             for _ in range(rows):
                 for r in range(run):
-                    memory[out + r] = _zero(logs)
+                    memory[out + r] = _zero(mode)
                 for s in range(terms):
                     y = block + s * run
                     if step[SHARED_RUN]:
                         if scratch[live + s]:
                             for r in range(run):
                                 memory[out + r] = _plus(
-                                    logs, memory[out + r], _times(logs, scratch[x + r], scratch[y + r])
+                                    mode, memory[out + r], _times(mode, scratch[x + r], scratch[y + r])
                                 )
                         x += run
                     else:
                         weight = scratch[x]
-                        if weight != _zero(logs) and scratch[live + s]:
+                        if weight != _zero(mode) and scratch[live + s]:
                             for r in range(run):
                                 memory[out + r] = _plus(
-                                    logs, memory[out + r], _times(logs, weight, scratch[y + r])
+                                    mode, memory[out + r], _times(mode, weight, scratch[y + r])
                                 )
                         x += uint64(1)
                 out += run
-        if logs is None:  # noqa: SIM102 (Numba removes a branch only when its test stands alone)
+        if mode is None:  # noqa: SIM102 (Numba removes a branch only when its test stands alone)
             if bounds[result, LOW] < _LOOSE * bounds[result, HIGH]:
                 _measure(memory, starts, bounds, result)
     return log_scale
@@ -191,7 +192,7 @@ def collect(
 
 @kernel
 def distribute(
-    logs: Logs, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
+    mode: Mode, steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
 ) -> None:
     """Run contractions backwards, replacing each table above a probe by the derivative of log Z.
 
@@ -204,20 +205,20 @@ def distribute(
         a, b, result = step[A], step[B], step[RESULT]
         rows, terms, run, run_at = step[ROWS], step[TERMS], step[RUN], step[RUN_AT]
         # Scratch holds: a, its derivative, a block of b, the block's flags, the block's derivative.
-        size = _copy_a(logs, step, offsets, starts[a], memory, _shrink(logs, bounds, a), scratch)
+        size = _copy_a(mode, step, offsets, starts[a], memory, _shrink(mode, bounds, a), scratch)
         block = size + size
         live = block + terms * run
         shift = terms * run + terms
         for i in range(size):
-            scratch[size + i] = _zero(logs)
-        by, back, out = _shrink(logs, bounds, b), _shrink(logs, bounds, result), starts[result]
+            scratch[size + i] = _zero(mode)
+        by, back, out = _shrink(mode, bounds, b), _shrink(mode, bounds, result), starts[result]
         for o in range(step[OUTERS]):
             source = starts[b] + offsets[step[OUTER_AT] + o]
-            if not _copy_block(logs, step, offsets, source, memory, by, scratch, block):
+            if not _copy_block(mode, step, offsets, source, memory, by, scratch, block):
                 out += rows * run
                 continue
             for i in range(terms * run):
-                scratch[block + shift + i] = _zero(logs)
+                scratch[block + shift + i] = _zero(mode)
             x = uint64(offsets[step[OUTER_COPY_AT] + o])
             for _ in range(rows):
                 for s in range(terms):
@@ -227,23 +228,23 @@ def distribute(
                         if scratch[live + s]:
                             for r in range(run):
                                 scratch[dx + r] = _plus(
-                                    logs, scratch[dx + r], _times(logs, memory[out + r], scratch[y + r])
+                                    mode, scratch[dx + r], _times(mode, memory[out + r], scratch[y + r])
                                 )
                             for r in range(run):
                                 scratch[dy + r] = _plus(
-                                    logs, scratch[dy + r], _times(logs, memory[out + r], scratch[x + r])
+                                    mode, scratch[dy + r], _times(mode, memory[out + r], scratch[x + r])
                                 )
                         x += run
                     else:
                         weight = scratch[x]
-                        if weight != _zero(logs) and scratch[live + s]:
-                            total = _zero(logs)
+                        if weight != _zero(mode) and scratch[live + s]:
+                            total = _zero(mode)
                             for r in range(run):
-                                total = _plus(logs, total, _times(logs, memory[out + r], scratch[y + r]))
+                                total = _plus(mode, total, _times(mode, memory[out + r], scratch[y + r]))
                                 scratch[dy + r] = _plus(
-                                    logs, scratch[dy + r], _times(logs, memory[out + r], weight)
+                                    mode, scratch[dy + r], _times(mode, memory[out + r], weight)
                                 )
-                            scratch[dx] = _plus(logs, scratch[dx], total)
+                            scratch[dx] = _plus(mode, scratch[dx], total)
                         x += uint64(1)
                 out += run
             for s in range(terms if step[B_PROBED] else uint64(0)):
@@ -252,34 +253,54 @@ def distribute(
                     continue
                 if step[CONTIGUOUS]:
                     for r in range(run):
-                        memory[target + r] = _derivative(logs, scratch[y + r], scratch[y + shift + r], back)
+                        memory[target + r] = _derivative(mode, scratch[y + r], scratch[y + shift + r], back)
                 else:
                     for r in range(run):
                         memory[target + offsets[run_at + r]] = _derivative(
-                            logs, scratch[y + r], scratch[y + shift + r], back
+                            mode, scratch[y + r], scratch[y + shift + r], back
                         )
         fasts = step[A_FASTS]
         for i in range(step[A_SLOWS] if step[A_PROBED] else uint64(0)):
             target, x = starts[a] + offsets[step[A_SLOW_AT] + i], i * fasts
             for j in range(fasts):
                 memory[target + offsets[step[A_FAST_AT] + j]] = _derivative(
-                    logs, scratch[x + j], scratch[x + size + j], back
+                    mode, scratch[x + j], scratch[x + size + j], back
                 )
 
 
 @inner
-def _derivative(logs: Logs, value: float, derivative: float, by: float) -> float:
-    return _zero(logs) if value == _zero(logs) else _times(logs, derivative, by)
+def _derivative(mode: Mode, value: float, derivative: float, by: float) -> float:
+    return _zero(mode) if value == _zero(mode) else _times(mode, derivative, by)
 
 
 @kernel
-def posteriors(logs: Logs, starts: Steps, memory: Floats, bounds: Floats, probes: Floats, count: int) -> None:
+def trace_back(steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, chosen: Steps) -> None:
+    """After maximising: from each result's chosen entry to the first pair of entries that gave it its value."""
+    for k in range(len(steps) - 1, -1, -1):
+        step = steps[k]
+        rows, terms, run, fasts = step[ROWS], step[TERMS], step[RUN], step[A_FASTS]
+        entry = chosen[step[RESULT]]
+        o, row, r = entry // (rows * run), entry // run % rows, entry % run
+        best = -np.inf
+        for s in range(terms):
+            x = offsets[step[OUTER_COPY_AT] + o] + (
+                (row * terms + s) * run + r if step[SHARED_RUN] else row * terms + s
+            )
+            i = offsets[step[A_SLOW_AT] + x // fasts] + offsets[step[A_FAST_AT] + x % fasts]
+            j = offsets[step[OUTER_AT] + o] + offsets[step[TERM_AT] + s] + offsets[step[RUN_AT] + r]
+            value = memory[starts[step[A]] + i] + memory[starts[step[B]] + j]
+            if value > best:
+                best, chosen[step[A]], chosen[step[B]] = value, i, j
+
+
+@kernel
+def posteriors(mode: Mode, starts: Steps, memory: Floats, bounds: Floats, probes: Floats, count: int) -> None:
     """Turn the values of the probes into their posteriors: value × derivative, normalised."""
     for table in range(count):
-        total, by = _zero(logs), _shrink(logs, bounds, uint64(table))
+        total, by = _zero(mode), _shrink(mode, bounds, uint64(table))
         for i in range(starts[table], starts[table + 1]):
-            probes[i] = _times(logs, _times(logs, probes[i], by), memory[i])
-            total = _plus(logs, total, probes[i])
+            probes[i] = _times(mode, _times(mode, probes[i], by), memory[i])
+            total = _plus(mode, total, probes[i])
         for i in range(starts[table], starts[table + 1]):
             # Dividing a number by itself must give exactly 1: an observed state is certain.
-            probes[i] = probes[i] / total if logs is None else np.exp(probes[i] - total)
+            probes[i] = probes[i] / total if mode is None else np.exp(probes[i] - total)

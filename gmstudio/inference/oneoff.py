@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gmstudio.graph.elimination import Sizes
-from gmstudio.graph.ordering import best_order
+from gmstudio.graph.ordering import best_order, constrained_order
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.inference.conflict import minimal_conflict
-from gmstudio.inference.plan import Scope, make_plan
+from gmstudio.inference.plan import Plan, Scope, make_plan
 from gmstudio.inference.results import Joint
 from gmstudio.model.base import Model
 from gmstudio.model.errors import ImpossibleEvidence, ModelError, TooLarge
@@ -33,12 +33,17 @@ NO_POSSIBLE_STATE = "The potentials contradict each other: their product is zero
 def planned_circuit(
     sizes: Sizes, probes: Sequence[Scope], tables: Sequence[Scope], memory_limit: int, progress: Progress
 ) -> Circuit:
+    return circuit_within(
+        make_plan(sizes, probes, tables, best_order(sizes, [*tables, *probes], progress)), memory_limit
+    )
+
+
+def circuit_within(plan: Plan, memory_limit: int, what: str = "Exact inference") -> Circuit:
     from gmstudio.inference.circuit import Circuit
 
-    plan = make_plan(sizes, probes, tables, best_order(sizes, [*tables, *probes], progress))
     limit = memory_limit if 8 * max(plan.entries) < _ADDRESSABLE else min(memory_limit, _ADDRESSABLE)
     if plan.memory > limit:
-        raise TooLarge("Exact inference", plan.memory, limit)
+        raise TooLarge(what, plan.memory, limit)
     return Circuit(plan)
 
 
@@ -88,6 +93,19 @@ def joint(
     if log_total == -math.inf:
         raise impossibility(model, evidence, memory_limit, progress)
     return Joint(tuple(model.variables[name] for name in names), values)
+
+
+def most_probable(
+    model: Model, names: Scope, evidence: Evidence, memory_limit: int, progress: Progress
+) -> tuple[float, list[int]]:
+    """The states of `names` with the greatest total weight once all other variables are summed out."""
+    sizes, factors = relevant_factors(model, names, evidence)
+    scopes = [factor.scope for factor in factors]
+    order = constrained_order(sizes, scopes, set(names), progress)
+    plan = make_plan(sizes, [(name,) for name in names], scopes, order, early_probes=False)
+    circuit = circuit_within(plan, memory_limit, f"The most probable states of {listed(names)}")
+    circuit.load_changed(dict(enumerate(factors)))
+    return circuit.maximum(np.ones(sum(sizes[name] for name in names)), progress)
 
 
 def impossibility(model: Model, evidence: Evidence, memory_limit: int, progress: Progress) -> Exception:

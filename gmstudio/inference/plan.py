@@ -63,8 +63,17 @@ class Plan:
         return 8 * (sum(self.entries) + 2 * spare) + sum(self.entries) // 2
 
 
-def make_plan(sizes: Sizes, probes: Sequence[Scope], tables: Sequence[Scope], order: Sequence[str]) -> Plan:
-    """Bucket elimination in `order`. Probes are the tables whose posterior will be asked for."""
+def make_plan(
+    sizes: Sizes,
+    probes: Sequence[Scope],
+    tables: Sequence[Scope],
+    order: Sequence[str],
+    early_probes: bool = True,
+) -> Plan:
+    """Bucket elimination in `order`. Probes are the tables whose posterior will be asked for.
+
+    Without `early_probes`, a probe waits in its variable's bucket, and so keeps that variable until its turn.
+    """
     planner = _Planner(sizes, [*probes, *tables])
     rank = {variable: index for index, variable in enumerate(order)}
     buckets: list[list[int]] = [[] for _ in range(len(order) + 1)]
@@ -72,7 +81,7 @@ def make_plan(sizes: Sizes, probes: Sequence[Scope], tables: Sequence[Scope], or
     def file(table: int) -> None:
         buckets[min(map(rank.__getitem__, planner.scopes[table]), default=-1)].append(table)
 
-    for table in planner.attach_findings(len(probes)):
+    for table in planner.attach_findings(len(probes) if early_probes else 0):
         file(table)
     for bucket in buckets[:-1]:
         if bucket:

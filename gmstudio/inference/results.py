@@ -6,11 +6,16 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, pairwise, product, starmap
 
 from gmstudio.model.base import Model
 from gmstudio.model.factor import Array
 from gmstudio.model.variable import Variable
+
+
+def spans(sizes: Mapping[str, int]) -> dict[str, slice]:
+    """Where each variable's states lie when those of all variables are laid end to end."""
+    return dict(zip(sizes, starmap(slice, pairwise([0, *accumulate(sizes.values())])), strict=True))
 
 
 class Beliefs(Mapping[str, dict[str, float]]):
@@ -42,6 +47,39 @@ class Beliefs(Mapping[str, dict[str, float]]):
 
     def __repr__(self) -> str:
         return f"<Beliefs of {len(self)} variables, log_evidence={self.log_evidence:.6g}>"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """How far an approximation can be trusted."""
+
+    summary: str
+    doubts: tuple[str, ...]
+    """Reasons not to trust it; empty if none was found."""
+    history: tuple[float, ...]
+    """A measure of the remaining error after each round."""
+    history_label: str
+    effective_samples: float | None = None
+
+
+class Estimate(Beliefs):
+    """Approximate beliefs. `errors`, where the method has them, holds a standard error for each.
+
+    `log_evidence` is NaN where the method does not estimate it.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        method: str,
+        values: Array,
+        errors: Array | None,
+        diagnosis: Diagnosis,
+        log_evidence: float = math.nan,
+    ) -> None:
+        super().__init__(model, spans(model.sizes), values, log_evidence, exact=False)
+        self.method, self.diagnosis = method, diagnosis
+        self.errors = None if errors is None else Beliefs(model, self._spans, errors, math.nan, exact=False)
 
 
 @dataclass(frozen=True, eq=False)

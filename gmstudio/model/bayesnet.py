@@ -80,18 +80,22 @@ class BayesNet(Model):
 
     @cached_property
     def _chained(self) -> BayesNet | None:
-        """Each large noisy-MAX gate replaced by a chain of small tables; `None` if there is none."""
-        gates = [
-            f for f in self.factors.values() if isinstance(f, NoisyMax) and math.prod(f.shape) > _SMALL_GATE
-        ]
-        variables, factors = dict(self.variables), dict(self.factors)
-        for gate in (gate for gate in gates if len(gate.links) > 1):
-            child, helpers = self.variables[gate.scope[-1]], []
-            for index in range(1, len(gate.links)):
-                helpers.append(unused_name(f"{child.name} · ", variables, index))
-                variables[helpers[-1]] = Variable(helpers[-1], child.states)
-            factors.update((table.scope[-1], table) for table in gate.chain(helpers))
-        return self._evolve(variables, factors) if len(variables) > len(self.variables) else None
+        model, chains = self.with_chains(_SMALL_GATE)
+        return model if chains else None
+
+    def with_chains(self, above: int) -> tuple[Self, dict[str, list[str]]]:
+        """Each noisy-MAX gate of over `above` entries as a chain; and for each, the tables that hold its rows."""
+        variables, factors, chains = dict(self.variables), dict(self.factors), {}
+        for key, gate in self.factors.items():
+            if isinstance(gate, NoisyMax) and math.prod(gate.shape) > above:
+                helpers = []
+                for index in range(2 * len(gate.links)):
+                    helpers.append(unused_name(f"{key} · ", variables, index))
+                    variables[helpers[-1]] = Variable(helpers[-1], self.variables[key].states)
+                tables = {table.scope[-1]: table for table in gate.chain(helpers)}
+                factors.update(tables)
+                chains[key] = list(tables)[: len(gate.links) + 1]
+        return self._evolve(variables, factors), chains
 
     def parents(self, name: str) -> tuple[str, ...]:
         return self.factors[self.variable(name).name].scope[:-1]

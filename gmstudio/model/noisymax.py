@@ -94,16 +94,22 @@ class NoisyMax(Factor):
         return Factor(self.scope, table).values
 
     def chain(self, helpers: Sequence[str]) -> list[Factor]:
-        """The same gate as small tables: helper i is the strongest level after the first i + 1 parents."""
-        names = [*helpers, self.scope[-1]]
-        tables = [Factor([self.scope[0], names[0]], self.strongest(self.leak, self.links[0]))]
-        for before, parent, after, link in zip(
-            names, self.scope[1:], names[1:], self.links[1:], strict=False
-        ):
-            tables.append(
-                Factor([before, parent, after], self.strongest(np.eye(len(self.leak))[:, None], link))
-            )
-        return tables
+        """The same gate as small tables, with two helper variables for each parent.
+
+        First comes one table for each parent's own push, then the leak's, in the order of `rows`.
+        The rest take the strongest so far, one push at a time.
+        """
+        count, levels = len(self.links), np.eye(len(self.leak))
+        pushes, so_far = helpers[:count], [*helpers[count:], self.scope[-1]]
+        stronger = self.strongest(levels[:, None], levels)
+        return [
+            *(
+                Factor([parent, push], link)
+                for parent, push, link in zip(self.scope, pushes, self.links, strict=False)
+            ),
+            Factor(so_far[:1], self.leak),
+            *(Factor([so_far[i], pushes[i], so_far[i + 1]], stronger) for i in range(count)),
+        ]
 
     def reordered(self, scope: Sequence[str]) -> Factor:
         if scope[-1] != self.scope[-1]:

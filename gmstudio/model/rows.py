@@ -42,6 +42,12 @@ def parse_number(text: str) -> float:
     return value
 
 
+def parse_weights(text: str) -> list[float]:
+    """'3:1', '3 1', '0.6, 0.2' and '0,6; 0,2' are all two weights."""
+    spaced = re.split(r"\s*[:;]\s*|,?\s+", text.strip(" []()"))
+    return [parse_number(word) for word in (spaced if len(spaced) > 1 else spaced[0].split(","))]
+
+
 def grid(project: Project, key: str) -> Array:
     """The table as the user sees it: drafts in place of the rows that they will replace."""
     rows = project.model.factors[key].rows

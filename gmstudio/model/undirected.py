@@ -129,7 +129,7 @@ class MarkovNet(Undirected):
 class FactorGraph(Undirected):
     """Each factor is a named square, joined to the variables of its scope."""
 
-    kind = "Factor graph"
+    kind = "factor graph"
     stem = "f"
     has_squares = True
 

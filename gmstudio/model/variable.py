@@ -70,6 +70,19 @@ class Variable:
             known = listed(self.states, most=12)
             raise ModelError(f"{self.name} has no state “{state}”; its states are {known}.") from None
 
+    def ruled_out(self, finding: Finding | None) -> list[str]:
+        """The states that a negative finding excludes; empty for any other kind of finding."""
+        if finding is None or isinstance(finding, str) or not set(finding) <= {0, 1}:
+            return []
+        return [state for state, weight in zip(self.states, finding, strict=True) if not weight]
+
+    def describe(self, finding: Finding) -> str:
+        if isinstance(finding, str):
+            return f"{self.name} = {finding}"
+        if excluded := self.ruled_out(finding):
+            return f"{self.name} ≠ {listed(excluded, word='or')}"
+        return f"{self.name} ∝ {' : '.join(f'{weight:.4g}' for weight in finding)}"
+
     def likelihood(self, finding: Finding) -> list[float]:
         """The finding as one weight a state; an observation is 1 at its state and 0 elsewhere."""
         if isinstance(finding, str):

@@ -16,6 +16,10 @@ def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{big_number(count)} {noun if count == 1 else plural or noun + 's'}"
 
@@ -51,6 +55,10 @@ def percent(probability: float) -> str:
     if probability < 0.0005:
         return "<0.1%"
     return ">99.9%" if probability >= 0.9995 else f"{probability:.1%}"
+
+
+def precise(probability: float) -> str:
+    return f"{probability:.2e}" if 0 < probability < 1e-5 else f"{probability:.6f}"
 
 
 def suggestion(typed: str, names: Iterable[str]) -> str:

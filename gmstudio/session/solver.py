@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from gmstudio.graph.progress import Progress
+from gmstudio.inference.approximate import METHODS, SAMPLES, approximate
 from gmstudio.inference.engine import Engine
 from gmstudio.inference.results import Beliefs
+from gmstudio.model.base import Model
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Project
 from gmstudio.session import warmup
@@ -18,34 +21,60 @@ from gmstudio.session.worker import Lane
 
 
 @dataclass(frozen=True)
+class Method:
+    """Exact, or one of `approximate.METHODS`. It changes only when the user changes it."""
+
+    name: str = "exact"
+    samples: int = SAMPLES
+    seed: int = 0
+
+
+def usable_methods(model: Model) -> list[str]:
+    return ["exact", *(name for name in METHODS if model.directed or name != "weighting")]
+
+
+@dataclass(frozen=True)
 class Answer:
     project: Project
     beliefs: Beliefs
-    priors: Beliefs
-    """The beliefs before any evidence."""
-    log_partition: float
+    priors: Beliefs | None = None
+    """The exact beliefs before any evidence."""
+    log_partition: float | None = None
 
 
-class _Memory:
+class Engines:
     """What one job leaves for the next: the plan, and the priors of the same numbers."""
 
-    engine: Engine | None = None
-    priors: Beliefs | None = None
+    def __init__(self) -> None:
+        self._engine: Engine | None = None
+        self._priors: tuple[Model, Beliefs] | None = None
+        self._lock = threading.Lock()
 
-    def answer(self, project: Project, progress: Progress) -> Answer:
+    def of(self, model: Model, progress: Progress) -> Engine:
         warmup.prepare(progress)
-        model = project.model
-        if self.engine and not model.decomposed.same_structure(self.engine.model.decomposed):
-            self.engine = None  # give the old plan's memory back before the new one takes its own
-        if not self.engine or self.engine.model is not model:
-            self.priors = None
-            self.engine = self.engine.with_model(model) if self.engine else Engine(model, progress=progress)
-        if self.priors is None:
-            self.priors = self.engine.beliefs(progress=progress)
-        beliefs = (
-            self.engine.beliefs(project.evidence, progress=progress) if project.evidence else self.priors
+        with self._lock:
+            if self._engine and not model.decomposed.same_structure(self._engine.model.decomposed):
+                self._engine = None  # give the old plan's memory back before the new one takes its own
+            self._engine = (
+                self._engine.with_model(model) if self._engine else Engine(model, progress=progress)
+            )
+            return self._engine
+
+    def answer(self, project: Project, method: Method, progress: Progress) -> Answer:
+        model, evidence, do = project.model, project.evidence, project.interventions
+        if method.name != "exact":
+            warmup.prepare(progress, (warmup.approximation,))
+            return Answer(
+                project, approximate(model, evidence, method.name, do, method.samples, method.seed, progress)
+            )
+        engine = self.of(model, progress)
+        if not self._priors or self._priors[0] is not model:
+            self._priors = model, engine.beliefs(progress=progress)
+        if not evidence and not do:
+            return Answer(project, self._priors[1], None, engine.log_partition())
+        return Answer(
+            project, engine.beliefs(evidence, do, progress), self._priors[1], engine.log_partition()
         )
-        return Answer(project, beliefs, self.priors, self.engine.log_partition())
 
 
 class Solver(QObject):
@@ -57,7 +86,8 @@ class Solver(QObject):
         super().__init__(document)
         self.answer: Answer | None = None
         self.error: Error | None = None
-        self._document, self._lane, self._memory = document, lane, _Memory()
+        self.engines, self.method = Engines(), Method()
+        self._document, self._lane = document, lane
         self._asked = document.project
         document.changed.connect(self._follow)
         self.solve()
@@ -69,13 +99,20 @@ class Solver(QObject):
     def solve(self) -> None:
         self._asked, self.error = self._document.project, None
         self._lane.submit(
-            "Propagating", partial(self._memory.answer, self._asked), self._answered, self._failed
+            "Propagating",
+            partial(self.engines.answer, self._asked, self.method),
+            self._answered,
+            self._failed,
         )
         self.updated.emit()
 
+    def use(self, method: Method) -> None:
+        self.method = method
+        self.solve()
+
     def _follow(self) -> None:
         project = self._document.project
-        if project.model is not self._asked.model or project.evidence != self._asked.evidence:
+        if project.model is not self._asked.model or project.situation != self._asked.situation:
             self.solve()
 
     def _answered(self, answer: Answer) -> None:

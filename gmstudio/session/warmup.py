@@ -13,7 +13,10 @@ import numpy as np
 
 from gmstudio.graph.ordering import best_order
 from gmstudio.graph.progress import Progress
+from gmstudio.inference.approximate import METHODS, approximate
 from gmstudio.inference.plan import make_plan
+from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.variable import Variable
 from gmstudio.session.process import Errand
 
 Exercise = Callable[[], None]
@@ -30,6 +33,12 @@ def propagation() -> None:
     circuit = Circuit(make_plan({"A": 2}, [("A",)], [], ["A"]))
     for likelihood in ([1.0, 1.0], [1.0, 1e-300]):  # the second needs logarithms
         circuit.posteriors(np.array(likelihood))
+    circuit.maximum(np.ones(2))
+
+
+def approximation() -> None:
+    for method in METHODS:
+        approximate(BayesNet([Variable("A")]), method=method, samples=1)
 
 
 EXACT = (ordering, propagation)

@@ -7,11 +7,14 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from gmstudio.graph.separation import claim_fault
+from gmstudio.inference.approximate import METHODS
+from gmstudio.inference.results import Estimate
 from gmstudio.model import edits
-from gmstudio.model.errors import CycleError, Error, ImpossibleEvidence
+from gmstudio.model.errors import CycleError, Error, ImpossibleEvidence, TooLarge
 from gmstudio.model.project import Claim
 from gmstudio.model.structure import Edge, Graph
 from gmstudio.model.words import listed
+from gmstudio.session.solver import Method, usable_methods
 from gmstudio.session.worker import Cancelled
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.widgets.chips import Chip
@@ -75,8 +78,25 @@ class Alerts(QObject):
             banner.post(
                 "beliefs", "The beliefs were not computed.", [Chip("Compute them", solver.solve)], "given"
             )
+        elif solver.error and (isinstance(solver.error, TooLarge) or solver.method.name != "exact"):
+            others = [name for name in usable_methods(self.bench.model) if name != solver.method.name]
+            offers = [
+                Chip(f"Use {METHODS.get(name, 'exact inference')}", partial(solver.use, Method(name)))
+                for name in others
+            ]
+            banner.post("beliefs", str(solver.error), offers)
         elif solver.error:
             banner.post("beliefs", str(solver.error))
+        elif (
+            solver.answer
+            and isinstance(estimate := solver.answer.beliefs, Estimate)
+            and estimate.diagnosis.doubts
+        ):
+            banner.post(
+                "beliefs",
+                f"Do not rely on these beliefs. {' '.join(estimate.diagnosis.doubts)}",
+                tone="given",
+            )
         else:
             banner.withdraw("beliefs")
 

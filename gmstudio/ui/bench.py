@@ -26,6 +26,8 @@ class Bench(QObject):
     table_changed = Signal()
     table_asked = Signal()
     """The table editor should be shown, whatever the lens."""
+    cell_asked = Signal(int, int)
+    """Put the table editor's cursor on this row and state."""
     claim_asked = Signal(object)
     """Show this `Claim` in the Independence lens."""
     tab_asked = Signal(object)

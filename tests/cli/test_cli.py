@@ -88,3 +88,30 @@ def test_no_display_is_explained():
     env = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
     done = subprocess.run([sys.executable, "-m", "gmstudio"], capture_output=True, text=True, env=env)
     assert done.returncode == 2 and done.stderr.startswith("gmstudio: there is no display")
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        (["-e", "Wet!=no", "-t", "Rain"], "0.698693"),
+        (["-e", "Wet~0.05:0.7", "-t", "Rain"], "0.584904"),
+        (["--do", "Wet=yes", "-t", "Rain"], "0.200000"),
+        (["-e", "Wet=yes", "--mpe"], "= 0.4358186"),
+        (["-e", "Wet=yes", "--map", "Rain"], "= 0.6986933"),
+        (["--joint", "Rain,Sprinkler"], "0.720000"),
+        (["--next", "Rain"], "Bits about Rain"),
+        (["--sensitivity", "Wet=yes"], "P(Rain = no)"),
+        (["--adjust", "Wet", "Slippery"], "Adjust for nothing"),
+        (["--method", "loopy", "-e", "Wet=yes"], "≈ 0.698693"),
+        (["--method", "gibbs"], "Approximate, by Gibbs sampling"),
+    ],
+)
+def test_further_questions(run, file, args, expected):
+    assert expected in run("query", file, *args)[1]
+    assert "evidence" in json.loads(run("query", file, *args, "--json")[1])
+
+
+def test_sample(run, file, tmp_path):
+    assert run("sample", file, tmp_path / "cases.csv", "-n", "50", "--do", "Wet=yes")[0] == 0
+    lines = (tmp_path / "cases.csv").read_text().splitlines()
+    assert len(lines) == 51 and {line.split(",")[2] for line in lines[1:]} == {"yes"}

@@ -189,7 +189,7 @@ def test_a_markov_network_from_nothing(user):
 
 
 def test_a_factor_graph_from_nothing(user):
-    user.menu("New Factor graph")
+    user.menu("New factor graph")
     user.add("A", 250, 100)
     user.add("B", 650, 100)
     user.connect("A", "B")

@@ -47,7 +47,7 @@ def test_conditioning_opens_a_factor_graph_or_says_why_not(user):
     user.press("Tuberculosis = no")
     user.press("Open as a model")
     user.settle()
-    assert user.model.kind == "Factor graph" and user.belief("Lung cancer", "yes") == 0
+    assert user.model.kind == "factor graph" and user.belief("Lung cancer", "yes") == 0
 
 
 def test_a_result_too_large_is_still_drawn(user):

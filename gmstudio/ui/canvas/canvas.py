@@ -58,7 +58,7 @@ class Canvas(GraphView):
         self.fit()
 
     def set_style(self, cards: bool, narrow: bool) -> None:
-        """A canvas that shares its room with another view is drawn narrower, and without its notes."""
+        """A canvas that shares its room with another view is drawn narrower."""
         project, before = self.document.project, self.squeeze
         self.cards, self._narrow = cards, narrow
         self.squeeze = (
@@ -87,20 +87,25 @@ class Canvas(GraphView):
             or old[0].variables is not model.variables
         ):
             old = self._shapes = model, self.cards, shapes.model_shapes(model, self.cards)
-        notes = () if self._narrow else project.notes
-        outlines: dict[Item, shapes.Shape] = {
-            index: shapes.note(note.text) for index, note in enumerate(notes)
+        notes = {i: note for i, note in enumerate(project.notes) if not self._narrow or self._stays(note)}
+        outlines: dict[Item, shapes.Shape] = {index: shapes.note(note.text) for index, note in notes.items()}
+        centres: dict[Item, Point] = {
+            i: (note.position[0] * self.squeeze, note.position[1]) for i, note in notes.items()
         }
-        centres: dict[Item, Point] = {index: note.position for index, note in enumerate(notes)}
         outlines.update(old[2].items())
         centres.update((name, (x * self.squeeze, y)) for name, (x, y) in project.positions.items())
         self.scene.set_picture(outlines, centres, model.graph.edges)
         self.update()
 
+    def _stays(self, note: Note) -> bool:
+        """A narrow picture has room only for the notes that stand squarely above or below the graph."""
+        xs, ys = zip(*self.document.project.positions.values() or [(0, 0)], strict=True)
+        return bool(min(xs) <= note.position[0] <= max(xs) and not min(ys) <= note.position[1] <= max(ys))
+
     def _describe(self, name: str) -> str:
         model = self.document.project.model
         return (
-            f"{name}\n{model.variables[name].description}".strip()
+            "\n".join(filter(None, [name, model.variables[name].label, model.variables[name].description]))
             if name in model.variables
             else model.term(name)
         )
@@ -125,7 +130,7 @@ class Canvas(GraphView):
     def place(self, label: str, places: Mapping[Item, Point], gesture: object = None) -> None:
         """Move items to places in the scene."""
         nodes = {item: self.in_project(at) for item, at in places.items() if isinstance(item, str)}
-        notes = {item: at for item, at in places.items() if isinstance(item, int)}
+        notes = {item: self.in_project(at) for item, at in places.items() if isinstance(item, int)}
         self.document.apply(label, lambda project: edits.move(project, nodes, notes), gesture)
 
     def free_spot(self) -> Point:
@@ -180,7 +185,9 @@ class Canvas(GraphView):
 
     def write_note(self, index: int | None, at: Point) -> None:
         def commit(text: str) -> bool:
-            return self.document.apply("Write note", lambda p: edits.write_note(p, index, Note(text, at)))
+            return self.document.apply(
+                "Write note", lambda p: edits.write_note(p, index, Note(text, self.in_project(at)))
+            )
 
         text = "" if index is None else self.document.project.notes[index].text
         InlineEditor(self, self.to_view(QPointF(*at)), text, commit, multiline=True)

@@ -56,6 +56,8 @@ class Bars(NamedTuple):
     priors: Sequence[float] | None = None
     tone: str = "accent"
     approximate: bool = False
+    marked: int | None = None
+    """A state whose row stands out."""
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,12 @@ def _paint_far_card(
                     for row, s in enumerate(states)
                 ]
             )
+        if bars.marked in states:
+            painter.setPen(pen(colours, "open", 3))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(
+                QRectF(left, area.top() + head + 2 + states.index(bars.marked) * step, full, 0.72 * step)
+            )
 
 
 def _paint_card(
@@ -129,6 +135,12 @@ def _paint_card(
     states = rows_shown(len(shape.states), bars.values if bars else None)
     start = left + shape.label_width
     full = right - NUMBER_WIDTH - start
+    if bars and bars.marked in states:
+        painter.setPen(pen(colours, "open", 1.2))
+        painter.setBrush(colours["open_soft"])
+        painter.drawRoundedRect(
+            QRectF(left - 6, top + ROW * states.index(bars.marked) - 0.5, right - left + 10, ROW - 1), 5, 5
+        )
     painter.setFont(theme.font(12))
     painter.setPen(colours["muted"])
     for row, state in enumerate(states):

@@ -55,6 +55,7 @@ class GraphView(QWidget):
     node_clicked = Signal(str)
     edge_clicked = Signal(object)
     background_clicked = Signal()
+    camera_moved = Signal()
     mouse_moved = Signal()
     hovered = Signal(object)
     """The name of the node under the mouse, or `None`."""
@@ -111,6 +112,12 @@ class GraphView(QWidget):
     def look_at(self, centre: QPointF, zoom: float | None = None) -> None:
         self.centre, self._fitted = centre, False
         self.zoom = min(max(zoom or self.zoom, _ZOOM_RANGE[0]), _ZOOM_RANGE[1])
+        self.update()
+        self.camera_moved.emit()
+
+    def follow(self, other: GraphView) -> None:
+        """Look where another view looks."""
+        self.centre, self.zoom, self._fitted = other.centre, other.zoom, False
         self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:

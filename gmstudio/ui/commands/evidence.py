@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from PySide6.QtWidgets import QInputDialog
+
+from gmstudio.formats.files import naming, write_bytes
 from gmstudio.formats.registry import load_evidence
+from gmstudio.formats.samples import sampled_csv
+from gmstudio.graph.progress import Progress
+from gmstudio.model.project import Scenario
+from gmstudio.session import warmup
 from gmstudio.ui.commands.command import Command, Menu
 from gmstudio.ui.lenses.beliefs.evidence import retract_all
+from gmstudio.ui.lenses.beliefs.lens import QUESTIONS, BeliefsLens
+from gmstudio.ui.lenses.beliefs.question import Question
 from gmstudio.ui.tabs import Tabs
 from gmstudio.ui.widgets import dialogs
 
@@ -29,6 +40,40 @@ def _load(tabs: Tabs) -> None:
         )
 
 
+def _beliefs(tabs: Tabs) -> BeliefsLens:
+    tabs.current.use_lens(BeliefsLens)
+    return tabs.current.lens_of(BeliefsLens)
+
+
+def _ask(kind: type[Question[Any]], tabs: Tabs) -> None:
+    _beliefs(tabs).ask(kind)
+
+
+def _can_ask(kind: type[Question[Any]], tabs: Tabs) -> bool:
+    return kind.suits(tabs.current.bench.model)
+
+
+def _sample(tabs: Tabs) -> None:
+    bench, project = tabs.current.bench, tabs.current.bench.project
+    count, confirmed = QInputDialog.getInt(
+        tabs, "Sample cases", "How many cases? Interventions apply; findings do not.", 1000, 1, 10**8
+    )
+    if not confirmed or not (
+        path := dialogs.ask_save_path(
+            tabs, "Sample cases", f"{bench.document.name} cases.csv", {"CSV": ".csv"}
+        )
+    ):
+        return
+
+    def write(progress: Progress) -> None:
+        warmup.prepare(progress, (warmup.ordering, warmup.approximation))
+        data = b"".join(sampled_csv(project.model, count, 0, project.interventions, progress))
+        with naming(path):
+            write_bytes(path, data)
+
+    bench.export(path, write)
+
+
 MENU = Menu(
     "Ev&idence",
     [
@@ -37,9 +82,15 @@ MENU = Menu(
             "Retract all findings",
             lambda tabs: retract_all(tabs.current.bench),
             ["Ctrl+Shift+R"],
-            lambda tabs: tabs.current.bench.project.evidence,
+            lambda tabs: tabs.current.bench.project.situation != Scenario(""),
         ),
+        Command("Keep as a scenario", lambda tabs: _beliefs(tabs).scenarios.keep()),
         None,
+        *(Command(kind.title, partial(_ask, kind), enabled=partial(_can_ask, kind)) for kind in QUESTIONS),
+        None,
+        Command(
+            "Sample cases to a CSV file…", _sample, enabled=lambda tabs: tabs.current.bench.model.variables
+        ),
         Command("Load findings from a UAI file…", _load),
     ],
 )

@@ -106,10 +106,14 @@ class _Cells(QStyledItemDelegate):
     accent = -1
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        tone = "accent_ink" if index.column() == self.accent else "text"
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, theme.current()["accent_soft"])
         paint_cell(
-            painter, option.rect, index.data(), "accent_ink" if index.column() == self.accent else "text"
+            painter,
+            option.rect,
+            index.data(),
+            tone if option.state & QStyle.StateFlag.State_Enabled else "faint",
         )
 
 

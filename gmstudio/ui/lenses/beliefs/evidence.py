@@ -1,4 +1,4 @@
-"""The findings, as chips that can be taken away."""
+"""Findings and interventions: entering them, and the chips that take them away."""
 
 from __future__ import annotations
 
@@ -19,11 +19,56 @@ def enter(bench: Bench, name: str, finding: Finding | None) -> None:
 
 
 def toggle_state(bench: Bench, name: str, state: str) -> None:
-    enter(bench, name, None if bench.project.evidence.get(name) == state else state)
+    known = state in (bench.project.evidence.get(name), bench.project.interventions.get(name))
+    enter(bench, name, None if known else state)
+
+
+def _toggle_ruled_out(bench: Bench, name: str, state: str) -> None:
+    variable = bench.model.variables[name]
+    excluded = set(variable.ruled_out(bench.project.evidence.get(name))) ^ {state}
+    enter(bench, name, [float(each not in excluded) for each in variable.states] if excluded else None)
+
+
+def _toggle_forced(bench: Bench, name: str, state: str) -> None:
+    if bench.project.interventions.get(name) == state:
+        enter(bench, name, None)
+    else:
+        bench.document.apply(f"Intervene on {name}", lambda project: edits.intervene(project, name, state))
+
+
+def state_actions(bench: Bench, name: str, state: str | None) -> list[Chip]:
+    """What can be said about one state."""
+    project, finding = bench.project, bench.project.evidence.get(name)
+    actions = {
+        "Observe": (toggle_state, state == finding, "It is seen to be this state"),
+        "Rule out": (
+            _toggle_ruled_out,
+            state in bench.model.variables[name].ruled_out(finding),
+            "It is not this state",
+        ),
+    }
+    if bench.model.directed:
+        actions["Intervene"] = (
+            _toggle_forced,
+            state == project.interventions.get(name),
+            "do(): force it, cutting the arrows into it",
+        )
+    return [
+        Chip(
+            text,
+            partial(action, bench, name, state or ""),
+            hint=hint if state else "First select a state",
+            checked=bool(state) and on,
+            enabled=bool(state),
+        )
+        for text, (action, on, hint) in actions.items()
+    ]
 
 
 def retract_all(bench: Bench) -> None:
-    bench.document.apply("Retract all findings", lambda project: replace(project, evidence={}))
+    bench.document.apply(
+        "Retract all findings", lambda project: replace(project, evidence={}, interventions={})
+    )
 
 
 class EvidenceSection(Section):
@@ -32,28 +77,23 @@ class EvidenceSection(Section):
         super().__init__("Evidence", self.chips, self.hint)
 
     def refresh(self) -> None:
-        evidence = self.bench.project.evidence
+        project = self.bench.project
+        words = {
+            name: (project.model.variables[name].describe(f), "given") for name, f in project.evidence.items()
+        }
+        words.update(
+            (name, (f"do({name} = {state})", "moral")) for name, state in project.interventions.items()
+        )
         chips = [
-            Chip(
-                _wording(name, finding),
-                partial(enter, self.bench, name, None),
-                "given",
-                "Retract",
-                removes=True,
-            )
-            for name, finding in evidence.items()
+            Chip(text, partial(enter, self.bench, name, None), role, "Retract", removes=True)
+            for name, (text, role) in words.items()
         ]
         if len(chips) > 1:
             chips.append(Chip("Retract all", partial(retract_all, self.bench)))
         self.chips.show_chips(chips)
         self.chips.setVisible(bool(chips))
-        tick = " The tick on a bar marks the belief before any evidence." if evidence else ""
-        self.hint.say(f"Click a state on a node to observe it, and again to retract.{tick}")
-
-
-def _wording(name: str, finding: Finding) -> str:
-    return (
-        f"{name} = {finding}"
-        if isinstance(finding, str)
-        else f"{name} ∝ {' : '.join(f'{w:.3g}' for w in finding)}"
-    )
+        ticks = words and self.bench.solver.method.name == "exact"
+        self.hint.say(
+            "Click a state on a node to observe it."
+            + (" The tick on a bar marks the belief before any evidence." if ticks else "")
+        )

@@ -1,28 +1,43 @@
-"""Bars on every node; a click on a state observes it."""
+"""Bars on every node; a click on a state observes it. Further questions open in the panel."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import SignalInstance
+from PySide6.QtWidgets import QWidget
 
+from gmstudio.inference.information import influence
 from gmstudio.model.base import Model
-from gmstudio.model.errors import ImpossibleEvidence
-from gmstudio.model.project import Project
-from gmstudio.model.words import from_log
-from gmstudio.session.solver import Answer, Solver
+from gmstudio.model.structure import Edge
 from gmstudio.ui.bench import Bench
-from gmstudio.ui.canvas.overlay import Bars, NodeLook, Overlay
-from gmstudio.ui.lenses.beliefs.evidence import EvidenceSection, toggle_state
+from gmstudio.ui.lenses.beliefs import picture
+from gmstudio.ui.lenses.beliefs.adjust import AdjustmentSets
+from gmstudio.ui.lenses.beliefs.evidence import EvidenceSection, state_actions, toggle_state
+from gmstudio.ui.lenses.beliefs.explanations import MostProbable, MostProbableOf
+from gmstudio.ui.lenses.beliefs.method import MethodSection
+from gmstudio.ui.lenses.beliefs.question import Question
+from gmstudio.ui.lenses.beliefs.scenarios import ScenariosSection
+from gmstudio.ui.lenses.beliefs.tables import CompareScenarios, JointTable, ObserveNext
+from gmstudio.ui.lenses.beliefs.tornado import SensitivityQuestion
 from gmstudio.ui.lenses.beliefs.variable import VariableSection
 from gmstudio.ui.lenses.lens import Lens
-from gmstudio.ui.widgets.chips import Chip
-from gmstudio.ui.widgets.layouts import SidePanel
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section, SidePanel, column
+from gmstudio.ui.widgets.text import button
 
-_OBSERVED = NodeLook("given_wash", "given", caption="observed", tone="given")
-_WEIGHTED = _OBSERVED._replace(caption="likelihood", dash="dashed")
-_IN_CONFLICT = NodeLook("blocked_soft", "blocked", width=2, caption="in conflict", tone="blocked")
+QUESTIONS: tuple[type[Question[Any]], ...] = (
+    MostProbable,
+    MostProbableOf,
+    JointTable,
+    ObserveNext,
+    SensitivityQuestion,
+    AdjustmentSets,
+    CompareScenarios,
+)
 
 
 class BeliefsLens(Lens):
@@ -32,7 +47,23 @@ class BeliefsLens(Lens):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.variable, self.evidence = VariableSection(bench), EvidenceSection(bench)
-        self.panel = SidePanel(self.variable, self.evidence)
+        self.scenarios, self.method, self._asks = ScenariosSection(bench), MethodSection(bench), Chips()
+        self.question: Question[Any] | None = None
+        self._holder = QWidget()
+        self._holder_column = column(
+            button("‹ Back to the variable", partial(self.ask, None), "link"), on=self._holder
+        )
+        self._holder.hide()
+        self._weighs_arrows, self._weighed = False, list[Model]()
+        self._strengths: Mapping[Edge, float] = {}
+        self.panel = self._scroller = SidePanel(
+            self._holder,
+            self.variable,
+            self.evidence,
+            self.scenarios,
+            Section("Ask", self._asks),
+            self.method,
+        )
 
     def listens(self) -> list[tuple[SignalInstance, object]]:
         bench = self.bench
@@ -41,53 +72,84 @@ class BeliefsLens(Lens):
             (bench.solver.updated, self.refresh),
             (bench.document.selected, self.variable.refresh),
             (bench.canvas.state_clicked, self._state_clicked),
+            (bench.canvas.node_clicked, self._node_clicked),
         ]
 
     def refresh(self) -> None:
-        self.variable.refresh()
-        self.evidence.refresh()
-        self.present(beliefs_overlay(self.bench.project, self.bench.solver), _status(self.bench.solver))
+        for section in (self.variable, self.evidence, self.scenarios, self.method):
+            section.refresh()
+        model, asked = self.bench.model, type(self.question)
+        asks = [
+            Chip(q.title, partial(self.ask, None if q is asked else q), checked=q is asked)
+            for q in QUESTIONS
+            if q.suits(model)
+        ]
+        hint = "Draw each arrow as thick as the change that it can make to its child"
+        self._asks.show_chips(
+            asks
+            + [Chip("Strength of arrows", self._toggle_strengths, hint=hint, checked=self._weighs_arrows)]
+            * model.directed
+        )
+        if self._weighs_arrows and self._weighed != [model]:
+            self._weighed = [model]
+            self.bench.worker["influence"].submit(
+                "Weighing arrows", lambda _: influence(model), self._show_strengths, self.bench.complain
+            )
+        if self.question:
+            self.question.refresh()
+        self._paint()
+
+    def _paint(self) -> None:
+        drawn = set(self.bench.model.graph.edges) if self._weighs_arrows else set()
+        strengths = (
+            {edge: strength for edge, strength in self._strengths.items() if edge in drawn} if drawn else {}
+        )
+        overlay = picture.beliefs_overlay(self.bench.project, self.bench.solver, strengths)
+        self.present(
+            self.question.decorate(overlay) if self.question else overlay, picture.status(self.bench.solver)
+        )
+
+    def ask(self, kind: type[Question[Any]] | None) -> None:
+        """Open a question in place of the variable's details, or with `None` close it."""
+        if self.question:
+            self.bench.worker["question"].drop()
+            self.bench.worker["back doors"].drop()
+            self.question.hide()
+            self.question.deleteLater()
+        self.question = kind(self.bench) if kind else None
+        if self.question:
+            self._holder_column.addWidget(self.question)
+            self.question.answered.connect(self._paint)
+        self._holder.setVisible(kind is not None)
+        self.variable.setVisible(kind is None)
+        self._scroller.verticalScrollBar().setValue(0)
+        self.refresh()
+
+    def _toggle_strengths(self) -> None:
+        self._weighs_arrows = not self._weighs_arrows
+        self.refresh()
+
+    def _show_strengths(self, strengths: Mapping[Edge, float]) -> None:
+        self._strengths = strengths
+        self._paint()
 
     def _state_clicked(self, name: str, state: int) -> None:
         toggle_state(self.bench, name, self.bench.model.variables[name].states[state])
 
+    def _node_clicked(self, name: str) -> None:
+        if self.question and self.question.choice and name in self.bench.model.variables:
+            self.question.choice.clicked(name)
+
     def node_actions(self, name: str) -> Sequence[Chip]:
-        finding = self.bench.project.evidence.get(name)
-        return [
-            Chip(f"Observe {state}", partial(toggle_state, self.bench, name, state), checked=state == finding)
-            for state in self.bench.model.variables[name].states[:20]
+        """For the state under the mouse, or else for each of the first few."""
+        canvas, states = self.bench.canvas, self.bench.model.variables[name].states
+        under = [
+            states[s]
+            for s, area in canvas.state_rows(name).items()
+            if canvas.spot is not None and area.contains(canvas.spot)
         ]
-
-
-def beliefs_overlay(project: Project, solver: Solver) -> Overlay:
-    looks = {
-        name: _OBSERVED if isinstance(finding, str) else _WEIGHTED
-        for name, finding in project.evidence.items()
-    }
-    if isinstance(solver.error, ImpossibleEvidence):
-        looks.update(dict.fromkeys(solver.error.findings, _IN_CONFLICT))
-    return Overlay(looks, bars=partial(_bars, project, solver.answer), stale=solver.stale)
-
-
-def _bars(project: Project, answer: Answer | None, name: str) -> Bars | None:
-    model: Model = project.model
-    if name not in model.variables:
-        return None
-    if isinstance(finding := project.evidence.get(name), str):
-        return Bars(model.variables[name].likelihood(finding), tone="given")
-    if not answer or answer.project.model.sizes.get(name) != model.sizes[name]:
-        return None
-    return Bars(answer.beliefs.row(name), answer.priors.row(name) if answer.project.evidence else None)
-
-
-def _status(solver: Solver) -> str:
-    if solver.stale:
-        return "Computing…"
-    if not solver.answer:
-        return "P(evidence) = 0" if isinstance(solver.error, ImpossibleEvidence) else "No beliefs"
-    project = solver.answer.project
-    parts = [] if project.model.directed else [f"Z = {from_log(solver.answer.log_partition, 6)}"]
-    parts.append(
-        f"P(evidence) = {from_log(solver.answer.beliefs.log_evidence)}" if project.evidence else "no evidence"
-    )
-    return " · ".join([*parts, "exact"])
+        each = [
+            [replace(c, text=f"{c.text}: {s}") for c in state_actions(self.bench, name, s)]
+            for s in under or states[:6]
+        ]
+        return [chip for same_kind in zip(*each, strict=True) for chip in same_kind]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
@@ -17,13 +16,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gmstudio.inference.results import Beliefs, Estimate
 from gmstudio.model import edits
+from gmstudio.model.rows import parse_weights
 from gmstudio.model.variable import Variable
-from gmstudio.model.words import unused_name
+from gmstudio.model.words import precise, unused_name
 from gmstudio.session.document import Selection
 from gmstudio.ui import theme
 from gmstudio.ui.bench import Bench
-from gmstudio.ui.lenses.beliefs.evidence import toggle_state
+from gmstudio.ui.lenses.beliefs.evidence import state_actions
 from gmstudio.ui.widgets.chips import Chip, Chips
 from gmstudio.ui.widgets.grid import LEFT, ROW_HEIGHT, Index
 from gmstudio.ui.widgets.layouts import Section, column
@@ -33,8 +34,14 @@ from gmstudio.ui.widgets.text import Text, elided
 BELIEF = Qt.ItemDataRole.UserRole
 
 
-def precise(probability: float) -> str:
-    return f"{probability:.2e}" if 0 < probability < 1e-5 else f"{probability:.6f}"
+def _belief_text(beliefs: Beliefs | None, name: str, state: str) -> str:
+    if beliefs is None or state not in beliefs.get(name, {}):
+        return ""
+    if not isinstance(beliefs, Estimate):
+        return precise(beliefs[name][state])
+    return f"≈ {beliefs[name][state]:.3f}" + (
+        f" ± {beliefs.errors[name][state]:.3f}" if beliefs.errors else ""
+    )
 
 
 class VariableSection(QWidget):
@@ -53,11 +60,20 @@ class VariableSection(QWidget):
         self.states.setEditTriggers(
             ReorderList.EditTrigger.DoubleClicked | ReorderList.EditTrigger.EditKeyPressed
         )
+        self.label, self.likelihood = (
+            Text(role="hint"),
+            QLineEdit(placeholderText="Likelihood: one weight a state, such as 3 : 1"),
+        )
+        self.likelihood.setAccessibleName("Likelihood")
+        self.likelihood.returnPressed.connect(self._weigh)
         self.hint = Text("Select a variable to edit its name, states and table.", "hint")
         advice = Text("Double-click a state to rename it; drag to reorder.", "hint")
-        self.state_section = Section("States", self.states, self.tools, advice)
+        self.state_section = Section("States", self.states, self.tools, advice, self.likelihood)
         column(
-            Section("Variable", self.hint, self.name, self.description), self.state_section, on=self, gap=20
+            Section("Variable", self.hint, self.name, self.label, self.description),
+            self.state_section,
+            on=self,
+            gap=20,
         )
 
         self.name.editingFinished.connect(self._rename)
@@ -70,7 +86,7 @@ class VariableSection(QWidget):
         before, variable = self.variable, self.bench.model.variables[chosen[0]] if len(chosen) == 1 else None
         self.variable = variable
         self.hint.setVisible(variable is None)
-        for widget in (self.name, self.description, self.state_section):
+        for widget in (self.name, self.label, self.description, self.state_section):
             widget.setVisible(variable is not None)
         if variable is None:
             return
@@ -87,23 +103,28 @@ class VariableSection(QWidget):
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             self.states.setFixedHeight(ROW_HEIGHT * min(len(variable.states), 8) + 2)
         solver = self.bench.solver
-        beliefs = solver.answer.beliefs.get(variable.name, {}) if solver.answer and not solver.stale else {}
+        beliefs = solver.answer.beliefs if solver.answer and not solver.stale else None
         for index, state in enumerate(variable.states):
-            self.states.item(index).setData(BELIEF, precise(beliefs[state]) if state in beliefs else "")
+            self.states.item(index).setData(BELIEF, _belief_text(beliefs, variable.name, state))
+        self.label.say(variable.label)
         self._show_tools()
 
     def _show_tools(self) -> None:
         variable, row = self.variable, self.states.currentRow()
         if not variable or row >= len(variable.states):
             return
-        state = variable.states[row] if row >= 0 else ""
-        observed = self.bench.project.evidence.get(variable.name) == state
-        toggle = partial(toggle_state, self.bench, variable.name, state)
-        self.tools.show_chips([
-            Chip("+ Add", self._add_state),
-            Chip("Delete", self._delete_state, enabled=row >= 0 and len(variable.states) > 1),
-            Chip("Retract" if observed else "Observe", toggle, enabled=row >= 0),
-        ])  # fmt: skip
+        deletable = row >= 0 and len(variable.states) > 1
+        edit = [Chip("+ Add", self._add_state), Chip("Delete", self._delete_state, enabled=deletable)]
+        self.tools.show_chips(
+            [*edit, *state_actions(self.bench, variable.name, variable.states[row] if row >= 0 else None)]
+        )
+
+    def _weigh(self) -> None:
+        name, text = self.variable.name if self.variable else "", self.likelihood.text()
+        if self.bench.document.apply(
+            f"Weigh {name}", lambda p: edits.observe(p, name, parse_weights(text) if text.strip() else None)
+        ):
+            self.likelihood.clear()
 
     def _rename(self) -> None:
         if self.variable:
@@ -178,7 +199,7 @@ class _StateRows(QStyledItemDelegate):
         painter.setBrush(colours["given_soft" if observed else "canvas"])
         painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, 0.5), 6, 6)
         painter.setPen(colours["text"])
-        painter.drawText(area.adjusted(10, 0, 0, 0), LEFT, elided(index.data(), area.width() - 100))
+        painter.drawText(area.adjusted(10, 0, 0, 0), LEFT, elided(index.data(), area.width() - 130))
         painter.setPen(colours["muted"])
         painter.drawText(
             area.adjusted(0, 0, -10, 0),

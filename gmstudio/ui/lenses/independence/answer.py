@@ -34,11 +34,11 @@ class Answer(QWidget):
 
     changed = Signal()
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, heading: str = "Paths") -> None:
         super().__init__()
         self.verdict_card, self.cards, self._cut = Card(), Cards(), Text(role="hint")
         self.more = button("Show more paths", self._show_more, "link")
-        self._section = Section("Paths", self.cards, self._cut, self.more)
+        self._section = Section(heading, self.cards, self._cut, self.more)
         column(self.verdict_card, self._section, on=self, gap=18)
         self.cards.chosen.connect(self._select)
         self.paths: list[Path] = []

@@ -16,6 +16,7 @@ from gmstudio.model.edits import with_squares
 from gmstudio.model.errors import Error
 from gmstudio.model.project import KINDS, Project
 from gmstudio.model.structure import Graph
+from gmstudio.model.words import capitalised
 from gmstudio.session.document import Document
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.canvas import shapes
@@ -69,6 +70,7 @@ class TransformLens(Lens):
             self.answer,
         )
 
+        self.view.camera_moved.connect(self._lead_canvas)
         self.marks.changed.connect(self.refresh)
         self.question.changed.connect(self._show_after)
         self.answer.changed.connect(self._show_paths)
@@ -82,6 +84,7 @@ class TransformLens(Lens):
             *super().listens(),
             (canvas.node_clicked, self._node_clicked),
             (canvas.hovered, self._hovered),
+            (canvas.camera_moved, self._follow_canvas),
         ]
 
     def node_actions(self, name: str) -> Sequence[Chip]:
@@ -94,11 +97,21 @@ class TransformLens(Lens):
 
     def _choose(self, **choices: object) -> None:
         vars(self).update(choices)
+        self.view.fit()
         self.refresh()
 
     def _node_clicked(self, name: str) -> None:
         if self.mode == REMOVE and name in self.bench.model.variables:
             self.marks.clicked(name)
+
+    def _follow_canvas(self) -> None:
+        """Both sides show the same part of the same drawing, unless the right is another model's."""
+        if self.mode != COMPARE:
+            self.view.follow(self.bench.canvas)
+
+    def _lead_canvas(self) -> None:
+        if self.mode != COMPARE and self.view.hasFocus():
+            self.bench.canvas.follow(self.view)
 
     def _hovered(self, name: str | None) -> None:
         for view in (self.view, self.bench.canvas):
@@ -114,7 +127,10 @@ class TransformLens(Lens):
         self._target_section.heading.say("INTO" if self.mode == CONVERT else "WITH")
         kinds = [kind for kind in KINDS if kind is not type(self.bench.model)]
         self.targets.show_chips(
-            [Chip(kind.kind, partial(self._choose, kind=kind), checked=kind is self.kind) for kind in kinds]
+            [
+                Chip(capitalised(kind.kind), partial(self._choose, kind=kind), checked=kind is self.kind)
+                for kind in kinds
+            ]
             if self.mode == CONVERT
             else [
                 Chip(other.name, partial(self._choose, other=other), checked=other is self.other)
@@ -172,6 +188,7 @@ class TransformLens(Lens):
             places = spread(places, shapes.boxes(outlines), gap=8, most=1)
         self.view.show_picture(outlines, places, graph.edges)
         self.present(outcome.before, outcome.summary.heading)
+        self._follow_canvas()
         self._show_after()
 
     def _list_changes(self, selected: int | None) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 
 from gmstudio.formats.sheet import axes
 from gmstudio.model import rows
+from gmstudio.model.factor import Array
 from gmstudio.model.project import Drafts, Project
 from gmstudio.model.variable import Variable
 from gmstudio.session.document import Document
@@ -32,6 +33,8 @@ class TableModel(QAbstractTableModel):
         self.states: tuple[str, ...] = ()
         self.grid = np.zeros((0, 0))
         self.drafts: Drafts = {}
+        self.counts: Array | None = None
+        """The cases in each cell, for a table that was learnt from data."""
         self.conditional = True
         self.full_bar = 1.0
         self.typed: set[tuple[int, int]] = set()
@@ -40,14 +43,18 @@ class TableModel(QAbstractTableModel):
 
     def follow(self, key: str | None) -> None:
         project = self.document.project
-        shown = key and (key, project.model.factors[key], project.drafts.get(key), axes(project, key))
+        counts = project.counts.get(key or "")
+        shown = key and (key, project.model.factors[key], project.drafts.get(key), axes(project, key), counts)
         if shown == self._shown:
             return
         self._shown, layout = shown, (key or "", *(axes(project, key) if key else ([], ())))
-        reshaped = layout != (self.key, self.parents, self.states)
+        reshaped = layout != (self.key, self.parents, self.states) or (counts is None) != (
+            self.counts is None
+        )
         if reshaped:
             self.beginResetModel()
             self.key, self.parents, self.states = layout
+        self.counts = counts.rows if counts else None
         self.grid = rows.grid(project, key) if key else np.zeros((0, 0))
         self.drafts, self.conditional = project.drafts.get(self.key, {}), project.model.directed
         self.full_bar = 1.0 if self.conditional else 1.25 * float(self.grid.max(initial=1e-300))
@@ -60,6 +67,9 @@ class TableModel(QAbstractTableModel):
     def state_of(self, column: int) -> int | None:
         return column - len(self.parents) if 0 <= column - len(self.parents) < len(self.states) else None
 
+    def is_cases(self, column: int) -> bool:
+        return self.counts is not None and column == self.columnCount() - 1
+
     def label(self, row: int, column: int) -> tuple[str, bool]:
         """A parent's state in a row, and whether the row above has the same."""
         run = math.prod(len(parent.states) for parent in self.parents[column + 1 :])
@@ -70,7 +80,11 @@ class TableModel(QAbstractTableModel):
         return len(self.grid)
 
     def columnCount(self, parent: Index = NO_INDEX) -> int:
-        return len(self.parents) + len(self.states) + self.conditional if self.key else 0
+        return (
+            len(self.parents) + len(self.states) + self.conditional + (self.counts is not None)
+            if self.key
+            else 0
+        )
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return _PLAIN if self.state_of(index.column()) is None else _EDITABLE
@@ -86,6 +100,8 @@ class TableModel(QAbstractTableModel):
         state = self.state_of(section)
         if section < len(self.parents):
             text, hint = self.parents[section].name, "\nDrag to reorder."
+        elif self.is_cases(section):
+            text, hint = "Cases", "\nHow many cases each row was learnt from, state by state."
         elif state is None:
             text, hint = "Sum", "\nA row counts once it sums to 1."
         else:
@@ -104,6 +120,12 @@ class TableModel(QAbstractTableModel):
             return None
         if column < len(self.parents):
             return self.label(row, column)[0]
+        if self.counts is not None and self.is_cases(column):
+            return (
+                " + ".join(f"{round(n, 1):,g}" for n in self.counts[row])
+                if self.counts[row].any()
+                else "never seen"
+            )
         if (state := self.state_of(column)) is None:
             return f"{self.grid[row].sum():.10g}"
         value = float(self.grid[row, state])

@@ -16,6 +16,7 @@ from gmstudio.model.factor import Array
 from gmstudio.model.undirected import MarkovNet
 from gmstudio.model.words import counted, listed
 from gmstudio.ui.bench import Bench
+from gmstudio.ui.panels.table import gates
 from gmstudio.ui.panels.table.model import TableModel
 from gmstudio.ui.panels.table.view import TableView
 from gmstudio.ui.widgets.chips import Chip, Chips
@@ -46,6 +47,7 @@ class TablePanel(QWidget):
         self.view.customContextMenuRequested.connect(self._show_menu)
         for signal in (bench.document.changed, bench.document.selected, bench.table_changed):
             signal.connect(self.refresh)
+        bench.cell_asked.connect(self.view.show_cell)
         self.refresh()
 
     def set_permanent(self, permanent: bool) -> None:
@@ -58,7 +60,7 @@ class TablePanel(QWidget):
         self.view.setVisible(key is not None)
         self._gap.setVisible(key is None)
         self.title.say(model.term(key) if key else "Table")
-        self.tools.show_chips(self._tools() if key else [])
+        self.tools.show_chips([*self._tools(), *gates.conversions(self.bench, key)] if key else [])
         offers = self._offers()
         self.offers.show_chips(offers)
         self.offers.setVisible(bool(offers))
@@ -106,7 +108,7 @@ class TablePanel(QWidget):
         """In a Markov network any clique can have a potential, and a potential can go."""
         model, key, chosen = self.bench.model, self.bench.table, self.bench.selected_variables()
         if not isinstance(model, MarkovNet):
-            return []
+            return gates.gate_options(self.bench, key)
         offers = []
         if chosen and not (key and len(model.factors[key].scope) == len(chosen)) and model.is_clique(chosen):
             offers.append(

@@ -61,8 +61,12 @@ class TableView(QTableView):
             heading = table.headerData(column, Qt.Orientation.Horizontal) or ""
             if column < len(table.parents):
                 self.setColumnWidth(
-                    column, max(column_width(heading, table.parents[column].states[:200], 220) + 14, 80)
+                    column, max(column_width(heading, table.parents[column].states[:200], 300) + 14, 80)
                 )
+            elif table.is_cases(column):
+                self.setColumnWidth(column, 40 + 60 * len(table.states))
+            elif table.state_of(column) is None:
+                self.setColumnWidth(column, 110)
             else:
                 least = 150 if len(table.states) <= 3 else 104
                 self.setColumnWidth(column, max(column_width(heading, [], 220), least))
@@ -76,7 +80,7 @@ class TableView(QTableView):
 
     def move_parent(self, source: int, target: int) -> None:
         key, count = self.table.key, len(self.table.parents)
-        if 0 <= source < count and 0 <= target < count:
+        if 0 <= source < count and 0 <= target < count and source != target:
             scope = moved(self.table.document.project.model.factors[key].scope, source, target)
             self.table.document.apply(
                 "Reorder parents", lambda p: edits.with_model(p, p.model.with_scope_order(key, scope))
@@ -90,6 +94,11 @@ class TableView(QTableView):
         """The rows with a selected cell; all of them if none is selected."""
         spans = [np.arange(span.top(), span.bottom() + 1) for span in self._spans()]
         return np.unique(np.concatenate(spans)) if spans else np.arange(len(self.table.grid))
+
+    def show_cell(self, row: int, state: int) -> None:
+        self.setCurrentIndex(self.table.index(row, len(self.table.parents) + state))
+        self.scrollTo(self.currentIndex())
+        self.setFocus()
 
     def chosen_state(self) -> int | None:
         return (
@@ -241,6 +250,8 @@ class _Cells(QStyledItemDelegate):
         if index.column() < len(table.parents):
             text, repeated = table.label(row, index.column())
             paint_cell(painter, area, text, "faint" if repeated else "text")
+        elif table.counts is not None and table.is_cases(index.column()):
+            paint_cell(painter, area, index.data(), "muted" if table.counts[row].any() else "blocked_ink")
         elif state is None:
             paint_cell(
                 painter, area, index.data() + (" ≠ 1" if draft else ""), "given_ink" if draft else "muted"

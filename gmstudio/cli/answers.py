@@ -1,0 +1,116 @@
+"""Each answer of `gmstudio query`, as a value for JSON and as text for people."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from gmstudio.cli.output import table
+from gmstudio.graph.adjustment import adjustment
+from gmstudio.inference import oneoff
+from gmstudio.inference.approximate import METHODS
+from gmstudio.inference.engine import Engine
+from gmstudio.inference.information import next_observations
+from gmstudio.inference.results import Beliefs, Estimate, Explanation
+from gmstudio.inference.sensitivity import sensitivity
+from gmstudio.model.base import Model
+from gmstudio.model.project import Scenario
+from gmstudio.model.words import from_log, listed, precise
+
+Answer = tuple[dict[str, Any], str]
+
+
+def describe(model: Model, situation: Scenario) -> str:
+    findings = [model.variables[name].describe(finding) for name, finding in situation.evidence.items()]
+    return (
+        ", ".join([*findings, *(f"do({name} = {state})" for name, state in situation.interventions.items())])
+        or "none"
+    )
+
+
+def beliefs_table(beliefs: Beliefs, names: Sequence[str], engine: Engine | None) -> Answer:
+    errors = beliefs.errors if isinstance(beliefs, Estimate) else None
+    about = "" if beliefs.exact else "≈ "
+    rows = [
+        (
+            name if index == 0 else "",
+            state,
+            about + precise(p) + (f" ± {errors[name][state]:.2g}" if errors else ""),
+        )
+        for name in names
+        for index, (state, p) in enumerate(beliefs[name].items())
+    ]
+    known = not math.isnan(beliefs.log_evidence)
+    result: dict[str, Any] = {"exact": beliefs.exact, "log_evidence": beliefs.log_evidence if known else None}
+    lines = [table(("Variable", "State", "Probability"), rows)]
+    lines += [f"P(evidence) {about or '= '}{from_log(beliefs.log_evidence, 7)}"] if known else []
+    if engine:
+        result["log_partition"] = engine.log_partition()
+        lines += [] if engine.model.directed else [f"Z = {from_log(engine.log_partition(), 7)}"]
+    if isinstance(beliefs, Estimate):
+        result.update(
+            method=beliefs.method,
+            diagnosis=asdict(beliefs.diagnosis),
+            errors=errors and {n: errors[n] for n in names},
+        )
+        lines.append(f"Approximate, by {METHODS[beliefs.method]}. {beliefs.diagnosis.summary}")
+        lines += [f"Warning: {doubt}" for doubt in beliefs.diagnosis.doubts]
+    return {**result, "beliefs": {name: beliefs[name] for name in names}}, "\n".join(lines)
+
+
+def explanation(best: Explanation) -> Answer:
+    chances = f"P(these states | evidence) = {from_log(best.log_probability - best.log_evidence, 7)}"
+    return asdict(best), f"{table(('Variable', 'State'), best.assignment.items())}\n{chances}"
+
+
+def joint_table(model: Model, names: Sequence[str], situation: Scenario, limit: int) -> Answer:
+    cut = model.intervene(situation.interventions) if situation.interventions else model
+    joint = oneoff.joint(cut, names, situation.evidence, limit)
+    cells = list(joint.items())
+    text = table((*joint.scope, "Probability"), ((*states, precise(p)) for states, p in cells))
+    return {
+        "variables": joint.scope,
+        "joint": [{"states": states, "probability": p} for states, p in cells],
+    }, text
+
+
+def ranking(engine: Engine, target: str, situation: Scenario) -> Answer:
+    ranked = next_observations(engine, target, situation.evidence, situation.interventions)
+    return {"target": target, "bits": dict(ranked)}, table(
+        ("Observe", f"Bits about {target}"), ((n, f"{bits:.6f}") for n, bits in ranked)
+    )
+
+
+def tornado(model: Model, target: str, state: str, situation: Scenario, limit: int) -> Answer:
+    result = sensitivity(
+        model, target, state, situation.evidence, situation.interventions, memory_limit=limit
+    )
+    rows = [
+        (e.name, f"{e.value:.6g}", f"{e.derivative:+.4g}", precise(e.lowered), precise(e.raised))
+        for e in result.effects
+    ]
+    text = table(("Entry", "Value", "Derivative", "20% lower", "20% higher"), rows)
+    return asdict(result), f"{text}\nP({target} = {state} | evidence) = {precise(result.belief)}"
+
+
+def adjustment_sets(
+    model: Model, exposure: Sequence[str], outcome: Sequence[str], unobserved: Sequence[str]
+) -> Answer:
+    hidden = [
+        *unobserved,
+        *(name for name, variable in model.variables.items() if variable.role == "unobserved"),
+    ]
+    result = adjustment(model, exposure, outcome, hidden)
+    paths = [("open" if path.open else "blocked", str(path)) for path in result.paths]
+    sets = [f"Adjust for {listed(names, 99) or 'nothing'}" for names in result.sets] or [
+        "No set of observed variables blocks them all."
+    ]
+    value = {
+        "sets": result.sets,
+        "paths": [{"nodes": p.nodes, "open": p.open} for p in result.paths],
+        "cut_short": result.paths.cut_short,
+    }
+    more = ["The list of paths is cut short."] if result.paths.cut_short else []
+    return value, "\n".join([table(("", "Back-door path"), paths), *more, *sets])

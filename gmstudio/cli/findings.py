@@ -1,0 +1,60 @@
+"""Findings as they are typed on the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import click
+
+from gmstudio.model.base import Model
+from gmstudio.model.errors import ModelError
+from gmstudio.model.rows import parse_weights
+from gmstudio.model.variable import Finding, Variable
+
+do_option = click.option(
+    "--do", "forced", multiple=True, metavar="VAR=STATE", help="Intervene: force a state."
+)
+
+
+def _split(model: Model, word: str, signs: tuple[str, ...]) -> tuple[Variable, str, str]:
+    """Either side may itself hold an equals sign."""
+    splits = [
+        (word[:at].strip(), sign, word[at + len(sign) :].strip())
+        for at in range(len(word))
+        for sign in signs
+        if word.startswith(sign, at)
+    ]
+    if not splits:
+        raise ModelError(f"“{word}” is not a finding; write it as VAR=STATE.")
+    name, sign, value = next((split for split in splits if split[0] in model.variables), splits[0])
+    return model.variable(name), sign, value
+
+
+def parse_findings(model: Model, words: Iterable[str]) -> dict[str, str]:
+    """VAR=STATE."""
+    findings: dict[str, str] = {}
+    for variable, _, state in (_split(model, word, ("=",)) for word in words):
+        variable.index(state)
+        if findings.setdefault(variable.name, state) != state:
+            raise ModelError(f"{variable.name} cannot be both {findings[variable.name]} and {state}.")
+    return findings
+
+
+def parse_evidence(model: Model, words: Iterable[str]) -> dict[str, Finding]:
+    """VAR=STATE, VAR!=STATE, or a likelihood VAR~3:1. Several on one variable multiply."""
+    parsed = [(word, *_split(model, word, ("!=", "=", "~"))) for word in words]
+    evidence: dict[str, Finding] = dict(
+        parse_findings(model, (word for word, _, sign, _ in parsed if sign == "="))
+    )
+    for _, variable, sign, value in parsed:
+        if sign != "=":
+            new = (
+                variable.likelihood(parse_weights(value))
+                if sign == "~"
+                else [1 - w for w in variable.likelihood(value)]
+            )
+            old = variable.likelihood(evidence.get(variable.name, [1] * len(new)))
+            evidence[variable.name] = tuple(
+                variable.likelihood([a * b for a, b in zip(old, new, strict=True)])
+            )
+    return evidence

@@ -1,0 +1,31 @@
+"""`gmstudio sample`: cases drawn from a model."""
+
+from __future__ import annotations
+
+import click
+
+from gmstudio.cli.findings import do_option, parse_findings
+from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.registry import load
+from gmstudio.formats.samples import sampled_csv
+
+
+@click.command()
+@click.argument("file")
+@click.argument("out", required=False)
+@click.option(
+    "--count", "-n", type=click.IntRange(min=1), default=1000, show_default=True, help="How many cases."
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@do_option
+def sample(file: str, out: str | None, count: int, seed: int, forced: tuple[str, ...]) -> None:
+    """Draw cases as CSV, to OUT or to standard output."""
+    model = load(file)
+    batches = sampled_csv(model, count, seed, parse_findings(model, forced))
+    if out:
+        data = b"".join(batches)
+        with naming(out):
+            write_bytes(out, data)
+    else:
+        for batch in batches:
+            click.echo(batch, nl=False)

@@ -1,0 +1,56 @@
+"""A product of factors as a few flat arrays, for the kernels that walk it one table at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmstudio.model.factor import Array, Factor
+
+Ints = NDArray[np.int64]
+
+
+class Flat(NamedTuple):
+    """An *edge* joins a factor to one of its variables. Each `…_starts` cuts another array into runs."""
+
+    sizes: Ints
+    state_starts: Ints
+    entries: Array
+    entry_starts: Ints
+    edge_starts: Ints
+    edge_variable: Ints
+    edge_stride: Ints
+    edge_factor: Ints
+    by_variable: Ints
+    """The edges, sorted by their variable."""
+    variable_starts: Ints
+
+
+def flatten(sizes: Mapping[str, int], factors: Sequence[Factor]) -> Flat:
+    number = {name: index for index, name in enumerate(sizes)}
+    variables = _ints([number[name] for factor in factors for name in factor.scope])
+    widths = [len(factor.scope) for factor in factors]
+    return Flat(
+        _ints(list(sizes.values())),
+        _starts(list(sizes.values())),
+        np.concatenate([[], *(factor.values.ravel() for factor in factors)]),
+        _starts([factor.values.size for factor in factors]),
+        _starts(widths),
+        variables,
+        _ints([stride // 8 for factor in factors for stride in factor.values.strides]),
+        np.repeat(np.arange(len(factors), dtype=np.int64), widths),
+        np.argsort(variables, kind="stable").astype(np.int64),
+        _starts(np.bincount(variables, minlength=len(sizes)).tolist()),
+    )
+
+
+def _ints(numbers: Sequence[int]) -> Ints:
+    return np.array(numbers, np.int64)
+
+
+def _starts(lengths: Sequence[int]) -> Ints:
+    return _ints([0, *accumulate(lengths)])

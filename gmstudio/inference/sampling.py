@@ -1,0 +1,82 @@
+"""Drawing cases from a model, parents before children."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmstudio.graph.progress import Progress, unwatched
+from gmstudio.inference.flat import flatten
+from gmstudio.inference.transform import convert
+from gmstudio.model.base import Model
+from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.errors import ModelError, TooLarge
+from gmstudio.model.factor import Array, Factor
+from gmstudio.model.variable import Evidence
+
+States = NDArray[np.int32]
+
+_BATCH_CELLS = 400_000
+MOST_CELLS = 500_000_000
+
+
+def generator(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise ModelError("A seed must not be negative.")
+    return np.random.default_rng(seed)
+
+
+def weighted_batches(
+    model: Model, evidence: Evidence, count: int, rng: np.random.Generator, least_batches: int = 1
+) -> Iterator[tuple[States, Array]]:
+    """Samples of a Bayesian network, one column each, with their log weights.
+
+    A variable with a finding is drawn from its row times the likelihood, and the sample is weighted by
+    that product's total. For an observation this is the textbook rule: fix the state, weigh by its entry.
+    """
+    from gmstudio.inference import approximate_kernels as kernels
+
+    likelihoods = {name: model.variable(name).likelihood(finding) for name, finding in evidence.items()}
+    plain, tables, masses = model.decomposed, [], []
+    for name in plain.graph.topological_order():
+        table = plain.factors[name]
+        running = (table.values * likelihoods[name] if name in likelihoods else table.values).cumsum(-1)
+        total = running[..., -1:]
+        tables.append(Factor(table.scope, running / np.where(total > 0, total, 1)))
+        with np.errstate(divide="ignore"):
+            masses.append(np.broadcast_to(np.log(total) if name in likelihoods else 0, running.shape).ravel())
+    flat, mass = flatten(plain.sizes, tables), np.concatenate([[], *masses])
+    size = max(min(_BATCH_CELLS // max(len(tables), 1), count // least_batches), 16)
+    for start in range(0, count, size):
+        shape = len(tables), min(size, count - start)
+        states, log_weights = np.empty(shape, np.int32), np.zeros(shape[1])
+        kernels.draw_forward(flat, mass, rng.random(shape), states, log_weights)
+        yield states[: len(model.variables)], log_weights
+
+
+def sample_batches(
+    model: Model, count: int, seed: int, do: Mapping[str, str] | None, progress: Progress
+) -> Iterator[States]:
+    """Exact, independent cases, one row each. An undirected model is first turned into a Bayesian network."""
+    if count < 1:
+        raise ModelError("The number of cases must be at least 1.")
+    if count * len(model.variables) > MOST_CELLS:
+        raise TooLarge(f"{count:,} cases", 4 * count * len(model.variables), 4 * MOST_CELLS)
+    network, done = convert(model.intervene(do) if do else model, BayesNet, progress), 0
+    for states, _ in weighted_batches(network, {}, count, generator(seed)):
+        progress("Sampling", done / count)
+        done += states.shape[1]
+        yield states.T
+
+
+def sample(
+    model: Model,
+    count: int,
+    seed: int = 0,
+    do: Mapping[str, str] | None = None,
+    progress: Progress = unwatched,
+) -> States:
+    """State indices: one row for each case, one column for each variable."""
+    return np.concatenate(list(sample_batches(model, count, seed, do, progress)))

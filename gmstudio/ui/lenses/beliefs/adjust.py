@@ -1,0 +1,136 @@
+"""Adjustment sets: the back-door paths from an exposure to an outcome, and what blocks them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from gmstudio.graph.adjustment import Adjustment, adjustment
+from gmstudio.graph.progress import Progress
+from gmstudio.model.base import Model
+from gmstudio.model.project import Project
+from gmstudio.model.words import listed
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import GIVEN_NODE, NodeLook, Overlay
+from gmstudio.ui.lenses.beliefs.question import ASKED_ABOUT, Question
+from gmstudio.ui.lenses.independence.answer import Answer
+from gmstudio.ui.lenses.independence.picture import BLOCKED, OPEN
+from gmstudio.ui.panels.sets import Slot
+from gmstudio.ui.widgets.cards import Card, Words
+from gmstudio.ui.widgets.chips import Chip, Chips
+
+_ROLES = ("exposure", "outcome", "unobserved")
+
+
+class AdjustmentSets(Question[Adjustment]):
+    title = "Adjustment sets"
+    explanation = (
+        "What to adjust for, so that the association between exposure and outcome is the causal effect."
+    )
+    slots = (
+        Slot("Exposure", "the exposure", "choose one", "accent", fills_first=True),
+        Slot("Outcome", "the outcome", "choose one", "accent", fills_first=True),
+        Slot("Unobserved", "the unobserved", "nothing", "moral"),
+    )
+
+    def __init__(self, bench: Bench) -> None:
+        self.card, self.options, self.paths = (
+            Card(),
+            Chips(),
+            Answer(bench.worker["back doors"], "Back-door paths"),
+        )
+        self.paths.verdict_card.hide()
+        self.adjusted: tuple[str, ...] = ()
+        super().__init__(bench, self.card, self.options, self.paths)
+        self.paths.changed.connect(self.answered)
+        assert self.choice
+        # The three sets are kept in the model, as the variables' roles.
+        self.choice.changed.disconnect(self.refresh)
+        self.choice.changed.connect(self._store_roles)
+
+    @classmethod
+    def suits(cls, model: Model) -> bool:
+        return model.directed
+
+    def _store_roles(self) -> None:
+        roles = {name: role for role, names in zip(_ROLES, self.sets, strict=True) for name in names}
+
+        def edit(model: Model) -> Model:
+            for name, variable in model.variables.items():
+                if variable.role != roles.get(name, ""):
+                    model = model.annotated(name, role=roles.get(name, ""))
+            return model
+
+        self.bench.change_model("Choose causal roles", edit)
+
+    def refresh(self) -> None:
+        assert self.choice
+        variables = self.bench.model.variables.values()
+        self.choice.set_sets(
+            ([v.name for v in variables if v.role == role] for role in _ROLES), announce=False
+        )
+        super().refresh()
+
+    def depends_on(self, project: Project) -> object:
+        return project.model.graph, self.sets
+
+    def job(self, project: Project) -> Callable[[Progress], Adjustment] | None:
+        exposure, outcome, unobserved = self.sets
+        return (
+            partial(adjustment, project.model, exposure, outcome, unobserved, 12)
+            if exposure and outcome
+            else None
+        )
+
+    def show_result(self, result: Adjustment) -> None:
+        if not result.sets:
+            self.card.say(
+                Words(
+                    "There is no adjustment set",
+                    "No set of observed non-descendants blocks every back-door path.",
+                    tone="blocked",
+                )
+            )
+        elif result.sets == [()]:
+            self.card.say(Words("No adjustment is needed", "No back-door path is open.", tone="open"))
+        else:
+            self.card.say(
+                Words(
+                    "Any one of these sets will do",
+                    "None has a member to spare. Click one to see it block the paths.",
+                    tone="open",
+                )
+            )
+        self._adjust(())
+
+    def _adjust(self, names: tuple[str, ...]) -> None:
+        assert self.result
+        self.adjusted = names
+        self.options.show_chips(
+            [
+                Chip(listed(s), partial(self._adjust, () if s == names else s), checked=s == names)
+                for s in self.result.sets
+                if s
+            ]
+        )
+        self.paths.ask(self.result.back_doors, (*self.sets[:2], names))
+        self.answered.emit()
+
+    def decorate(self, overlay: Overlay) -> Overlay:
+        looks = (ASKED_ABOUT, ASKED_ABOUT, NodeLook("track", "faint", dash="dashed"))
+        nodes = {
+            name: look._replace(caption=role)
+            for role, look, names in zip(_ROLES, looks, self.sets, strict=True)
+            for name in names
+        }
+        if not self.result:
+            return replace(overlay, nodes=nodes)
+        nodes.update(dict.fromkeys(self.adjusted, GIVEN_NODE._replace(caption="adjusted")))
+        paths = self.paths.paths
+        edges = {edge: OPEN if path.open else BLOCKED for path in reversed(paths) for edge in path.edges}
+        for path in paths[self.paths.selected :][:1]:
+            edges.update(dict.fromkeys(path.edges, (OPEN if path.open else BLOCKED)._replace(halo=True)))
+        return replace(
+            overlay, nodes=nodes, edges=edges, legend=[(OPEN, "open back-door path"), (BLOCKED, "blocked")]
+        )

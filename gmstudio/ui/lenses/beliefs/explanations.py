@@ -1,0 +1,69 @@
+"""The most probable states of all variables, or of some."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from gmstudio.graph.progress import Progress
+from gmstudio.inference.results import Explanation
+from gmstudio.model.project import Project
+from gmstudio.model.words import from_log
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import Bars, NodeLook, Overlay
+from gmstudio.ui.lenses.beliefs.question import Question
+from gmstudio.ui.panels.sets import Slot
+from gmstudio.ui.widgets.cards import Card, Words
+from gmstudio.ui.widgets.grid import Grid
+
+_BEST = NodeLook("open_soft", "open")
+
+
+class MostProbable(Question[Explanation]):
+    title = "Most probable explanation"
+    explanation = (
+        "The likeliest way for everything to be at once. It need not use each variable's likeliest state."
+    )
+
+    def __init__(self, bench: Bench) -> None:
+        self.card, self.grid = Card(), Grid()
+        super().__init__(bench, self.card, self.grid)
+
+    def job(self, project: Project) -> Callable[[Progress], Explanation] | None:
+        engines, over = self.bench.solver.engines, self.sets[0] if self.sets else None
+        if over == ():
+            return None
+        return lambda progress: engines.of(project.model, progress).most_probable(
+            project.evidence, over, project.interventions, progress
+        )
+
+    def show_result(self, result: Explanation) -> None:
+        together = (
+            f"Together with the evidence: {from_log(result.log_probability)}."
+            if result.log_evidence < -1e-12
+            else ""
+        )
+        self.card.say(
+            Words(
+                f"Probability {from_log(result.log_probability - result.log_evidence)}", together, tone="open"
+            )
+        )
+        self.grid.show_list(("Variable", "State"), list(result.assignment.items()))
+
+    def decorate(self, overlay: Overlay) -> Overlay:
+        best, model = self.result.assignment if self.result else {}, self.bench.model
+
+        def bars(name: str) -> Bars | None:
+            own = overlay.bars(name)
+            return (
+                own._replace(marked=model.variables[name].index(best[name])) if own and name in best else own
+            )
+
+        legend = [*overlay.legend, (_BEST, "most probable together")] if best else overlay.legend
+        return replace(super().decorate(overlay), bars=bars, legend=legend)
+
+
+class MostProbableOf(MostProbable):
+    title = "Most probable states (MAP)"
+    explanation = "The likeliest states of just these variables, with the others summed out."
+    slots = (Slot("Of", "the question", "choose variables", "accent"),)

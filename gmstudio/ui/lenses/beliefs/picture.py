@@ -1,0 +1,84 @@
+"""The Beliefs lens's overlay and status line."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+from gmstudio.inference.approximate import METHODS
+from gmstudio.inference.results import Estimate
+from gmstudio.model.errors import ImpossibleEvidence
+from gmstudio.model.project import Project
+from gmstudio.model.structure import Edge
+from gmstudio.model.words import from_log
+from gmstudio.session.solver import Answer, Solver
+from gmstudio.ui.canvas.overlay import Bars, EdgeLook, NodeLook, Overlay
+
+_OBSERVED = NodeLook("given_wash", "given", caption="observed", tone="given")
+_WEIGHTED = _OBSERVED._replace(caption="likelihood", dash="dashed")
+_FORCED = NodeLook("moral_soft", "moral", caption="do", tone="moral")
+_IN_CONFLICT = NodeLook("blocked_soft", "blocked", width=2, caption="in conflict", tone="blocked")
+CUT = EdgeLook("border", 1.2, "dashed")
+
+
+def beliefs_overlay(project: Project, solver: Solver, strengths: Mapping[Edge, float]) -> Overlay:
+    model, looks = project.model, dict.fromkeys(project.interventions, _FORCED)
+    for name, finding in project.evidence.items():
+        negative = model.variables[name].ruled_out(finding)
+        looks[name] = (
+            _OBSERVED
+            if isinstance(finding, str)
+            else _WEIGHTED._replace(caption="narrowed")
+            if negative
+            else _WEIGHTED
+        )
+    if isinstance(solver.error, ImpossibleEvidence):
+        looks.update(dict.fromkeys(solver.error.findings, _IN_CONFLICT))
+    edges = {edge: EdgeLook(width=1 + round(10 * strength) / 2) for edge, strength in strengths.items()}
+    cut = [Edge(parent, name) for name in project.interventions for parent in model.graph.parents[name]]
+    legend: list[tuple[EdgeLook | NodeLook, str]] = [(CUT, "cut by an intervention")] if cut else []
+    legend += [(EdgeLook(width=1), "no influence"), (EdgeLook(width=6), "decisive")] if strengths else []
+    if solver.answer and not solver.answer.beliefs.exact:
+        legend.append((NodeLook("fill", "fill"), "≈ approximate"))
+    return Overlay(
+        looks,
+        edges | dict.fromkeys(cut, CUT),
+        bars=partial(_bars, project, solver.answer),
+        stale=solver.stale,
+        legend=legend,
+    )
+
+
+def _bars(project: Project, answer: Answer | None, name: str) -> Bars | None:
+    model = project.model
+    if name not in model.variables:
+        return None
+    if isinstance(state := project.interventions.get(name, project.evidence.get(name)), str):
+        return Bars(
+            model.variables[name].likelihood(state),
+            tone="moral" if name in project.interventions else "given",
+        )
+    if not answer or answer.project.model.sizes.get(name) != model.sizes[name]:
+        return None
+    if not answer.beliefs.exact:
+        return Bars(answer.beliefs.row(name), tone="fill", approximate=True)
+    return Bars(answer.beliefs.row(name), answer.priors.row(name) if answer.priors else None)
+
+
+def status(solver: Solver) -> str:
+    answer = solver.answer
+    if solver.stale:
+        return "Computing…"
+    if not answer:
+        return "P(evidence) = 0" if isinstance(solver.error, ImpossibleEvidence) else "No beliefs"
+    beliefs, parts = answer.beliefs, []
+    if answer.log_partition is not None and not answer.project.model.directed:
+        parts.append(f"Z = {from_log(answer.log_partition, 6)}")
+    if not answer.project.evidence:
+        parts.append("no evidence")
+    elif not math.isnan(beliefs.log_evidence):
+        parts.append(f"P(evidence) {'=' if beliefs.exact else '≈'} {from_log(beliefs.log_evidence)}")
+    return " · ".join(
+        [*parts, f"approximate: {METHODS[beliefs.method]}" if isinstance(beliefs, Estimate) else "exact"]
+    )

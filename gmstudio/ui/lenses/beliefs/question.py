@@ -1,0 +1,110 @@
+"""A further question of the Beliefs lens. While it is open, its answer follows every edit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from gmstudio.graph.progress import Progress
+from gmstudio.model.base import Model
+from gmstudio.model.errors import Error
+from gmstudio.model.project import Project
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import CHOSEN_NODE, NodeLook, Overlay
+from gmstudio.ui.panels.sets import Sets, SetsSection, Slot
+from gmstudio.ui.widgets.layouts import column
+from gmstudio.ui.widgets.text import Text
+
+Result = TypeVar("Result")
+
+ASKED_ABOUT = NodeLook("accent_soft", CHOSEN_NODE.border, width=2, caption="asked", tone="accent")
+
+
+class Question(QWidget, Generic[Result]):
+    """A subclass says which variables it needs, what the worker computes, and how the result is shown."""
+
+    title: ClassVar[str]
+    explanation: ClassVar[str]
+    slots: ClassVar[tuple[Slot, ...]] = ()
+    single: ClassVar[bool] = False
+    """Whether a new variable replaces the one chosen before."""
+
+    answered = Signal()
+
+    def __init__(self, bench: Bench, *content: QWidget) -> None:
+        super().__init__()
+        self.bench, self.note, self.content = bench, Text(role="warning"), QWidget()
+        self.result: Result | None = None
+        self.choice = (
+            SetsSection("", self.slots, lambda: bench.model.variables, "’s name") if self.slots else None
+        )
+        self._asked: object = None
+        column(*content, on=self.content)
+        column(
+            Text(self.title, "title"),
+            Text(self.explanation, "hint"),
+            *filter(None, [self.choice]),
+            self.note,
+            self.content,
+            on=self,
+            gap=8,
+        )
+        if self.choice:
+            self.choice.set_sets([bench.selected_variables(), *([] for _ in self.slots[1:])], announce=False)
+            self.choice.changed.connect(self.refresh)
+
+    @classmethod
+    def suits(cls, model: Model) -> bool:
+        return True
+
+    @property
+    def sets(self) -> Sets:
+        return self.choice.sets if self.choice else ()
+
+    def job(self, project: Project) -> Callable[[Progress], Result] | None:
+        """`None` while something is still to be chosen. The job must not touch the widget."""
+        raise NotImplementedError
+
+    def show_result(self, result: Result) -> None:
+        raise NotImplementedError
+
+    def depends_on(self, project: Project) -> object:
+        return project.model, project.situation, self.sets
+
+    def decorate(self, overlay: Overlay) -> Overlay:
+        """The lens's overlay with whatever this question adds to it."""
+        looks = dict.fromkeys(self.sets[0] if self.sets else (), ASKED_ABOUT) | dict(overlay.nodes)
+        return replace(overlay, nodes=looks)
+
+    def refresh(self) -> None:
+        if self.choice:
+            self.choice.keep_only(self.bench.model.variables)
+            if self.single:
+                self.choice.set_sets([self.sets[0][-1:]], announce=False)
+        project, lane = self.bench.project, self.bench.worker["question"]
+        if (asked := self.depends_on(project)) == self._asked:
+            return
+        self._asked, self.result, job = asked, None, self.job(project)
+        lane.drop()
+        self.note.say("")
+        self.content.setEnabled(False)  # greyed while it is stale
+        if job:
+            lane.submit(self.title, job, self._done, self._failed)
+        else:
+            self.content.hide()
+        self.answered.emit()
+
+    def _done(self, result: Result) -> None:
+        self.result = result
+        self.show_result(result)
+        self.content.setEnabled(True)
+        self.content.show()
+        self.answered.emit()
+
+    def _failed(self, error: Error) -> None:
+        self.note.say(str(error))
+        self.content.hide()

@@ -1,0 +1,95 @@
+"""Scenarios: sets of findings kept under a name."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit
+
+from gmstudio.model.errors import ModelError
+from gmstudio.model.project import Project, Scenario
+from gmstudio.model.variable import check_name
+from gmstudio.model.words import unused_name
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section, row
+from gmstudio.ui.widgets.text import button
+
+
+class ScenariosSection(Section):
+    def __init__(self, bench: Bench) -> None:
+        self.bench, self.chips, self.name = bench, Chips(), QLineEdit()
+        self._keep, self._rename = (
+            button("+ Keep this evidence", self.keep, "link"),
+            button("Rename", self._start_renaming, "link"),
+        )
+        self._delete = button("Delete", self._delete_current, "link")
+        super().__init__(
+            "Scenarios", self.chips, self.name, row(self._keep, self._rename, self._delete, None, gap=16)
+        )
+        self.name.setAccessibleName("Name of the scenario")
+        self.name.hide()
+        self.name.editingFinished.connect(self._finish_renaming)
+        self._gesture: object = None
+
+    @property
+    def current(self) -> Scenario | None:
+        """The scenario that the present findings amount to."""
+        project = self.bench.project
+        return next((each for each in project.scenarios if replace(each, name="") == project.situation), None)
+
+    def refresh(self) -> None:
+        scenarios, current = self.bench.project.scenarios, self.current
+        self.chips.show_chips(
+            [Chip(each.name, partial(self._enter, each), checked=each is current) for each in scenarios]
+        )
+        self.chips.setVisible(bool(scenarios))
+        self._keep.setVisible(current is None)
+        for link in (self._rename, self._delete):
+            link.setVisible(current is not None)
+
+    def _enter(self, scenario: Scenario) -> None:
+        self.bench.document.apply(
+            f"Enter {scenario.name}",
+            lambda p: replace(p, evidence=scenario.evidence, interventions=scenario.interventions),
+        )
+
+    def keep(self) -> None:
+        project, gesture = self.bench.project, object()
+        if self.current is None:
+            new = replace(
+                project.situation, name=unused_name("Scenario ", {each.name for each in project.scenarios})
+            )
+            self.bench.document.apply(
+                "Keep scenario", lambda p: replace(p, scenarios=(*p.scenarios, new)), gesture
+            )
+        self._start_renaming()
+        self._gesture = gesture
+
+    def _start_renaming(self) -> None:
+        self._gesture = None
+        self.name.setText(self.current.name if self.current else "")
+        self.name.show()
+        self.name.selectAll()
+        self.name.setFocus()
+
+    def _finish_renaming(self) -> None:
+        current, name = self.current, self.name.text().strip()
+
+        def rename(project: Project) -> Project:
+            check_name(name, "scenario")
+            if any(each.name == name and each is not current for each in project.scenarios):
+                raise ModelError(f"There is already a scenario called “{name}”.")
+            return replace(
+                project,
+                scenarios=tuple(replace(e, name=name) if e is current else e for e in project.scenarios),
+            )
+
+        if not self.name.isHidden() and self.bench.document.apply("Rename scenario", rename, self._gesture):
+            self.name.hide()
+            self.bench.canvas.setFocus()
+
+    def _delete_current(self) -> None:
+        kept = tuple(each for each in self.bench.project.scenarios if each is not self.current)
+        self.bench.document.apply("Delete scenario", lambda project: replace(project, scenarios=kept))

@@ -1,0 +1,153 @@
+"""Questions whose answer is a table: a joint distribution, what to observe next, scenarios side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gmstudio.graph.progress import Progress
+from gmstudio.inference import oneoff
+from gmstudio.inference.information import next_observations
+from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.model.errors import ImpossibleEvidence
+from gmstudio.model.project import Project, Scenario
+from gmstudio.model.words import from_log, percent, precise
+from gmstudio.session import warmup
+from gmstudio.session.document import Selection
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.canvas.overlay import NodeLook, Overlay
+from gmstudio.ui.lenses.beliefs.question import Question
+from gmstudio.ui.panels.sets import Slot
+from gmstudio.ui.widgets.grid import Grid
+
+
+class JointTable(Question[Joint]):
+    title = "Joint table"
+    explanation = "The probability of each combination of states, given the evidence."
+    slots = (Slot("Of", "the table", "choose variables", "accent"),)
+
+    def __init__(self, bench: Bench) -> None:
+        self.grid = Grid(tallest=12)
+        super().__init__(bench, self.grid)
+
+    def job(self, project: Project) -> Callable[[Progress], Joint] | None:
+        names, do = self.sets[0], project.interventions
+
+        def compute(progress: Progress) -> Joint:
+            warmup.prepare(progress)
+            return oneoff.joint(
+                project.model.intervene(do) if do else project.model,
+                names,
+                project.evidence,
+                progress=progress,
+            )
+
+        return compute if names else None
+
+    def show_result(self, result: Joint) -> None:
+        def cells(index: int) -> Sequence[str]:
+            at = np.unravel_index(index, result.values.shape)
+            return [
+                *(v.states[state] for v, state in zip(result.variables, at, strict=True)),
+                precise(result.values[at]),
+            ]
+
+        self.grid.show_rows([*result.scope, "P"], result.values.size, cells, accent=len(result.scope))
+
+
+Ranking = list[tuple[str, float]]
+
+
+class ObserveNext(Question[Ranking]):
+    title = "What to observe next"
+    explanation = "Each variable by how many bits, on average, seeing it would tell about the target, given the evidence."
+    slots = (Slot("Target", "the question", "choose one", "accent"),)
+    single = True
+
+    def __init__(self, bench: Bench) -> None:
+        self.grid = Grid(tallest=10)
+        super().__init__(bench, self.grid)
+        self.grid.chosen.connect(self._go_to)
+
+    def job(self, project: Project) -> Callable[[Progress], Ranking] | None:
+        engines, chosen = self.bench.solver.engines, self.sets[0]
+        if not chosen:
+            return None
+        return lambda progress: next_observations(
+            engines.of(project.model, progress), chosen[0], project.evidence, project.interventions, progress
+        )
+
+    def show_result(self, result: Ranking) -> None:
+        self.grid.show_list(("Observe", "Bits"), [(name, f"{bits:.3g}") for name, bits in result], accent=1)
+
+    def decorate(self, overlay: Overlay) -> Overlay:
+        top = {
+            name: NodeLook(border="open", width=2, caption=f"{bits:.2g} bits", tone="open")
+            for name, bits in (self.result or [])[:3]
+            if bits
+        }
+        return super().decorate(replace(overlay, nodes=top | dict(overlay.nodes)))
+
+    def _go_to(self, row: int) -> None:
+        if self.result:
+            self.bench.document.select(Selection(self.result[row][:1]))
+            self.bench.canvas.reveal(self.result[row][:1], legible=True)
+
+
+Columns = dict[str, Beliefs | None]
+
+
+class CompareScenarios(Question[Columns]):
+    title = "Compare scenarios"
+    explanation = "Beliefs under each scenario, side by side. With no variable chosen, all are listed."
+    slots = (Slot("Show", "the table", "all variables", "accent"),)
+
+    def __init__(self, bench: Bench) -> None:
+        self.grid = Grid(tallest=14)
+        super().__init__(bench, self.grid)
+
+    def depends_on(self, project: Project) -> object:
+        return super().depends_on(project), project.scenarios
+
+    def job(self, project: Project) -> Callable[[Progress], Columns] | None:
+        engines, scenarios = self.bench.solver.engines, list(project.scenarios)
+        unnamed = [replace(scenario, name="") for scenario in scenarios]
+        scenarios += (
+            [replace(project.situation, name="(now)")]
+            if project.situation not in [*unnamed, Scenario("")]
+            else []
+        )
+        scenarios = [Scenario("(prior)"), *scenarios] if len(scenarios) < 2 else scenarios
+
+        def compute(progress: Progress) -> Columns:
+            engine, columns = engines.of(project.model, progress), Columns()
+            for scenario in scenarios:
+                try:
+                    columns[scenario.name] = engine.beliefs(
+                        scenario.evidence, scenario.interventions, progress
+                    )
+                except ImpossibleEvidence:
+                    columns[scenario.name] = None
+            return columns
+
+        return compute
+
+    def show_result(self, result: Columns) -> None:
+        variables = self.bench.model.variables
+        rows = [(name, state) for name in self.sets[0] or variables for state in variables[name].states]
+
+        def cells(index: int) -> Sequence[str]:
+            if index == 0:
+                return [
+                    "P(evidence)",
+                    *(from_log(b.log_evidence, 3) if b is not None else "0" for b in result.values()),
+                ]
+            name, state = rows[index - 1]
+            return [
+                f"{name} = {state}",
+                *(percent(b[name][state]) if b is not None else "–" for b in result.values()),
+            ]
+
+        self.grid.show_rows(["", *result], len(rows) + 1, cells)

@@ -1,0 +1,67 @@
+"""Turning a table into a noisy-OR or noisy-MAX gate, and back."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from gmstudio.model.base import Model
+from gmstudio.model.noisymax import NoisyMax, gate_for
+from gmstudio.model.variable import Variable
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets.chips import Chip
+
+_OFF = {"no", "false", "absent", "none", "off", "0", "normal", "negative"}
+
+
+def _off_state(variable: Variable) -> int:
+    return next(
+        (i for i, state in enumerate(variable.states) if state.casefold() in _OFF), len(variable.states) - 1
+    )
+
+
+def _as_gate(key: str, model: Model) -> Model:
+    table, child = model.factors[key], model.variables[key]
+    states, off = range(len(child.states)), _off_state(child)
+    levels = [*(state for state in (states[::-1] if off == 0 else states) if state != off), off]
+    offs = [_off_state(model.variables[parent]) for parent in table.scope[:-1]]
+    if np.ptp(table.values) > 0:
+        return model.with_table(key, gate_for(table, offs, levels))
+    # A flat table has nothing to keep, so the gate starts as a recognisable one.
+    quiet, strongest = np.eye(len(states))[[off, levels[0]]]
+    links = [
+        [quiet if s == o else 0.75 * strongest + 0.25 * quiet for s in range(size)]
+        for size, o in zip(table.shape, offs, strict=False)
+    ]
+    return model.with_table(key, NoisyMax(table.scope, links, quiet, levels))
+
+
+def conversions(bench: Bench, key: str) -> list[Chip]:
+    model, table = bench.model, bench.model.factors[key]
+    if isinstance(table, NoisyMax):
+        expand = partial(
+            bench.change_model, "Write the table out", lambda m: m.with_values(key, table.values)
+        )
+        return [
+            Chip(
+                "Full table", expand, hint="Write the gate out as one row for each combination of the parents"
+            )
+        ]
+    if not model.directed or len(table.scope) < 2 or table.shape[-1] < 2:
+        return []
+    name = "Noisy-OR" if table.shape[-1] == 2 else "Noisy-MAX"
+    hint = "One row for each cause, not for each combination: the causes act independently, and the strongest wins"
+    return [Chip(name, partial(bench.change_model, f"Make {name}", partial(_as_gate, key)), hint=hint)]
+
+
+def gate_options(bench: Bench, key: str | None) -> list[Chip]:
+    gate = bench.model.factors.get(key or "")
+    if not key or not isinstance(gate, NoisyMax):
+        return []
+    order = " > ".join(bench.model.variables[key].states[level] for level in gate.levels)
+    flipped = NoisyMax(gate.scope, gate.links, gate.leak, gate.levels[::-1])
+    flip = partial(
+        bench.change_model, "Reverse the gate's levels", lambda model: model.with_table(key, flipped)
+    )
+    return [Chip(f"The strongest cause wins: {order}", flip, hint="Click to reverse the order")]

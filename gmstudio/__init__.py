@@ -1,6 +1,7 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
 from gmstudio.formats.registry import load, load_evidence, load_project, save
+from gmstudio.formats.series import read_sequences
 from gmstudio.graph.adjustment import adjustment
 from gmstudio.graph.equivalence import compare, essential_graph
 from gmstudio.graph.junction import JunctionTree, junction_tree
@@ -9,17 +10,20 @@ from gmstudio.graph.separation import Verdict, separated_from, separation
 from gmstudio.graph.separators import minimal_separators
 from gmstudio.graph.statements import implied_independences, local_markov, markov_blanket
 from gmstudio.inference.approximate import approximate
+from gmstudio.inference.baum_welch import baum_welch
 from gmstudio.inference.engine import Engine
 from gmstudio.inference.hugin import Propagation
 from gmstudio.inference.information import influence, mutual_information, next_observations
 from gmstudio.inference.results import Beliefs, Estimate, Explanation, Joint
 from gmstudio.inference.sampling import sample
 from gmstudio.inference.sensitivity import sensitivity
+from gmstudio.inference.sequences import forward, predict, sample_sequence, smooth, viterbi
 from gmstudio.inference.transform import condition, convert, marginalise
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
 from gmstudio.model.factor import Factor
+from gmstudio.model.hmm import HiddenMarkovModel
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import Claim, Project
 from gmstudio.model.undirected import FactorGraph, MarkovNet
@@ -36,6 +40,7 @@ __all__ = [
     "Factor",
     "FactorGraph",
     "FormatError",
+    "HiddenMarkovModel",
     "ImpossibleEvidence",
     "Joint",
     "JunctionTree",
@@ -50,10 +55,12 @@ __all__ = [
     "Verdict",
     "adjustment",
     "approximate",
+    "baum_welch",
     "compare",
     "condition",
     "convert",
     "essential_graph",
+    "forward",
     "implied_independences",
     "influence",
     "junction_tree",
@@ -66,10 +73,15 @@ __all__ = [
     "minimal_separators",
     "mutual_information",
     "next_observations",
+    "predict",
+    "read_sequences",
     "remove_variables",
     "sample",
+    "sample_sequence",
     "save",
     "sensitivity",
     "separated_from",
     "separation",
+    "smooth",
+    "viterbi",
 ]

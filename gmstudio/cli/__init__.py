@@ -7,6 +7,7 @@ import sys
 import click
 
 from gmstudio.cli.check import check
+from gmstudio.cli.decode import decode
 from gmstudio.cli.query import query
 from gmstudio.cli.sample import sample
 from gmstudio.cli.window import window
@@ -22,7 +23,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check, sample],
+    commands=[window, query, check, decode, sample],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

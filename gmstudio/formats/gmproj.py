@@ -17,6 +17,7 @@ from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Factor
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import KINDS, Claim, Note, Point, Project, Scenario
+from gmstudio.model.series import Series
 from gmstudio.model.structure import Edge
 from gmstudio.model.variable import Role, Variable, repeated
 
@@ -64,6 +65,7 @@ class _File(_Record):
     interventions: dict[str, str] = {}
     scenarios: list[Scenario] = []
     confidence: list[tuple[str, str, float]] = []
+    sequences: list[Series] = []
     lens: str = ""
 
 
@@ -99,7 +101,7 @@ def _project(file: _File) -> Project:
     variables = [Variable(v.name, v.states, v.description, v.label, v.role) for v in file.variables]
     sizes = {variable.name: len(variable.states) for variable in variables}
     model = kind(variables, {table.name: _factor(table, table.rows, sizes) for table in file.tables})
-    positions = {name: at for name, at in file.positions.items() if name in model.graph.links}
+    positions = {name: at for name, at in file.positions.items() if name in model.diagram.links}
     for scenario in [Scenario("", file.evidence, file.interventions), *file.scenarios]:
         for name, finding in scenario.evidence.items():
             model.variable(name).likelihood(finding)
@@ -116,6 +118,7 @@ def _project(file: _File) -> Project:
         scenarios=tuple(file.scenarios),
         counts={table.name: _factor(table, table.counts, sizes) for table in file.tables if table.counts},
         confidence={Edge(a, b): share for a, b, share in file.confidence},
+        sequences=tuple(file.sequences),
         lens=file.lens,
     )
     for table in (table for table in file.tables if table.drafts):
@@ -159,6 +162,7 @@ def write(project: Project) -> bytes:
         interventions=dict(project.interventions),
         scenarios=list(project.scenarios),
         confidence=[(edge.a, edge.b, float(share)) for edge, share in project.confidence.items()],
+        sequences=list(project.sequences),
         lens=project.lens,
         claims=list(project.claims),
     )

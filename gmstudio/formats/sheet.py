@@ -86,7 +86,7 @@ def paste_cells(project: Project, key: str, text: str, row: int, column: int) ->
             written[target] = grid[target].tolist()
             for at, state in value_columns.items():
                 if line[at]:
-                    written[target][state] = rows.parse_number(line[at])
+                    written[target][state] = rows.parse_number(line[at], project.model.is_signed(key))
         except ModelError as error:
             raise ModelError(f"Row {number} of the pasted cells: {error}") from None
     return rows.write_rows(project, key, list(written), np.array(list(written.values())))

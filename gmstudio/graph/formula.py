@@ -33,6 +33,13 @@ class Term:
 
 
 def terms(model: Model, chain_rule: bool = False) -> list[Term]:
+    if model.sequential:
+        start, transition, emission = model.factors
+        return [
+            Term(start, "P", ("z₁",)),
+            Term(transition, "∏ P", ("zₖ",), ("zₖ₋₁",)),
+            Term(emission, "∏ P", ("xₖ",), ("zₖ",)),
+        ]
     if not model.directed:
         return [Term(key, key if model.has_squares else "ψ", f.scope) for key, f in model.factors.items()]
     order, found = model.graph.topological_order(), []
@@ -46,6 +53,8 @@ def terms(model: Model, chain_rule: bool = False) -> list[Term]:
 
 
 def left_side(model: Model) -> str:
+    if model.sequential:
+        return "P(states, observations) ="
     joint = f"P({', '.join(model.variables) if len(model.variables) <= 3 else 'all'}) ="
     return joint if model.directed else f"{joint} 1/Z"
 
@@ -60,6 +69,9 @@ def as_text(model: Model, chain_rule: bool = False) -> str:
 
 def as_latex(model: Model, chain_rule: bool = False) -> str:
     """For maths mode. It needs amsmath, and the cancel package for struck-out conditions."""
+
+    if model.sequential:
+        return r"P(z_{1:N}, x_{1:N}) = P(z_1) \prod_{k=2}^{N} P(z_k \mid z_{k-1}) \prod_{k=1}^{N} P(x_k \mid z_k)"
 
     def names(items: tuple[str, ...]) -> str:
         return ", ".join(n if re.fullmatch("[A-Za-z]", n) else rf"\text{{{latex_text(n)}}}" for n in items)

@@ -11,9 +11,9 @@ import numpy as np
 
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.inference import kernels
-from gmstudio.inference.kernels import LOG_MAX, LOG_SUM, PLAIN
 from gmstudio.inference.plan import Plan
 from gmstudio.inference.program import compile_plan
+from gmstudio.inference.semiring import LOG_MAX, LOG_SUM, PLAIN, UNDERFLOW, Mode
 from gmstudio.model.factor import Array, Factor
 
 
@@ -36,7 +36,8 @@ class Circuit:
         )
         self._slices = [program.steps[first:stop] for first, stop in program.slices]
         self._loaded: Mapping[Any, Factor] = {}
-        self._loaded_as: type | None = None
+        self._in_logs: bool | None = None
+        """In which form the fixed tables lie in memory, if they do."""
 
     def load_changed(self, tables: Mapping[Any, Factor]) -> None:
         """Set the fixed tables, in the plan's order. Those that are already in place cost nothing."""
@@ -47,7 +48,7 @@ class Circuit:
         ):
             if factor is not old:
                 self._tables[self.starts[table] : self.starts[table + 1]] = factor.values.ravel()
-                self._loaded_as = None
+                self._in_logs = None
         self._loaded = tables
 
     def log_total(self, probes: Array, progress: Progress = unwatched) -> float:
@@ -85,18 +86,18 @@ class Circuit:
         kernels.trace_back(program.steps[switch:], program.offsets, program.starts, self._memory, chosen)
         return float(self._memory[-1]), chosen[: self._probes].tolist()
 
-    def _collect(self, probes: Array, progress: Progress) -> tuple[float, kernels.Mode]:
+    def _collect(self, probes: Array, progress: Progress) -> tuple[float, Mode]:
         """Plain numbers are fast; logarithms take over when those would underflow."""
         log_total = self._collect_as(PLAIN, probes, progress)
-        if log_total != kernels.UNDERFLOW:
+        if log_total != UNDERFLOW:
             return log_total, PLAIN
         return self._collect_as(LOG_SUM, probes, progress), LOG_SUM
 
-    def _fill(self, mode: kernels.Mode, probes: Array) -> None:
+    def _fill(self, mode: Mode, probes: Array) -> None:
         """Put the probes in memory, and the fixed tables too unless they are there in this form already."""
         self._tables[: len(probes)] = probes
-        stale = self._probes if self._loaded_as is type(mode) else self._leaves
-        self._loaded_as, end = type(mode), self.starts[stale]
+        stale = self._probes if self._in_logs == (mode is not PLAIN) else self._leaves
+        self._in_logs, end = mode is not PLAIN, self.starts[stale]
         if mode is PLAIN:
             self._memory[:end] = self._tables[:end]
             kernels.measure(self._memory, self._program.starts, self._bounds, 0, stale)
@@ -104,7 +105,7 @@ class Circuit:
             with np.errstate(divide="ignore"):
                 np.log(self._tables[:end], out=self._memory[:end])
 
-    def _collect_as(self, mode: kernels.Mode, probes: Array, progress: Progress) -> float:
+    def _collect_as(self, mode: Mode, probes: Array, progress: Progress) -> float:
         self._fill(mode, probes)
         log_scale = 0.0
         for done, steps in enumerate(self._slices):

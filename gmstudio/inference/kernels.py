@@ -2,10 +2,9 @@
 
 All tables lie in one array, `memory`. Indices are unsigned, which lets the loops vectorise.
 
-The same code sums plain numbers, sums logarithms, or maximises logarithms, by its `mode`. Plain is `None`,
-so that Numba compiles it apart, with the other branches removed. Plain numbers are kept in range by dividing every operand by an
-upper bound on its entries. A lower bound on the non-zero entries is carried too, so the kernel knows
-*before* a product could round to zero, and reports `UNDERFLOW` instead.
+Plain numbers are kept in range by dividing every operand by an upper bound on its entries. A lower bound
+on the non-zero entries is carried too, so the kernel knows *before* a product could round to zero, and
+reports `UNDERFLOW` instead. The same code then runs on logarithms (see `semiring`).
 """
 
 from __future__ import annotations
@@ -15,12 +14,11 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from gmstudio.graph.compiled import inner, kernel
+from gmstudio.inference.semiring import UNDERFLOW, Mode, plus, times, zero
 
 Floats = NDArray[np.float64]
 Steps = NDArray[np.uint64]
 Offsets = NDArray[np.uint32]
-Mode = bool | None
-PLAIN, LOG_SUM, LOG_MAX = None, True, False
 
 # The columns of a step. The *_AT columns point into the offset lists.
 (
@@ -31,28 +29,9 @@ PLAIN, LOG_SUM, LOG_MAX = None, True, False
 ) = range(19)  # fmt: skip
 LOW, HIGH = 0, 1
 
-UNDERFLOW = np.inf
 _TINY = 1e-280
 _LOOSE = 1e-100
 """Bounds this far apart are replaced by the table's real extremes."""
-
-
-@inner
-def _zero(mode: Mode) -> float:
-    return 0.0 if mode is None else -np.inf
-
-
-@inner
-def _times(mode: Mode, x: float, y: float) -> float:
-    return x * y if mode is None else x + y
-
-
-@inner
-def _plus(mode: Mode, x: float, y: float) -> float:
-    if mode is None:
-        return x + y
-    high, low = max(x, y), min(x, y)
-    return high if low == -np.inf or mode == LOG_MAX else high + float(np.log1p(np.exp(low - high)))
 
 
 @inner
@@ -102,7 +81,7 @@ def _copy_a(
     for i in range(step[A_SLOWS]):
         source, target = a + offsets[slow_at + i], i * fasts
         for j in range(fasts):
-            scratch[target + j] = _times(mode, memory[source + offsets[fast_at + j]], by)
+            scratch[target + j] = times(mode, memory[source + offsets[fast_at + j]], by)
     return uint64(step[A_SLOWS] * fasts)
 
 
@@ -124,14 +103,14 @@ def _copy_block(
         source, target, live = b + offsets[step[TERM_AT] + s], block + s * run, False
         if step[CONTIGUOUS]:
             for r in range(run):
-                value = _times(mode, memory[source + r], by)
+                value = times(mode, memory[source + r], by)
                 scratch[target + r] = value
-                live |= value != _zero(mode)
+                live |= value != zero(mode)
         else:
             for r in range(run):
-                value = _times(mode, memory[source + offsets[run_at + r]], by)
+                value = times(mode, memory[source + offsets[run_at + r]], by)
                 scratch[target + r] = value
-                live |= value != _zero(mode)
+                live |= value != zero(mode)
         scratch[block + terms * run + s] = live
         anything |= live
     return anything
@@ -165,22 +144,22 @@ def collect(
             x = uint64(offsets[step[OUTER_COPY_AT] + o])
             for _ in range(rows):
                 for r in range(run):
-                    memory[out + r] = _zero(mode)
+                    memory[out + r] = zero(mode)
                 for s in range(terms):
                     y = block + s * run
                     if step[SHARED_RUN]:
                         if scratch[live + s]:
                             for r in range(run):
-                                memory[out + r] = _plus(
-                                    mode, memory[out + r], _times(mode, scratch[x + r], scratch[y + r])
+                                memory[out + r] = plus(
+                                    mode, memory[out + r], times(mode, scratch[x + r], scratch[y + r])
                                 )
                         x += run
                     else:
                         weight = scratch[x]
-                        if weight != _zero(mode) and scratch[live + s]:
+                        if weight != zero(mode) and scratch[live + s]:
                             for r in range(run):
-                                memory[out + r] = _plus(
-                                    mode, memory[out + r], _times(mode, weight, scratch[y + r])
+                                memory[out + r] = plus(
+                                    mode, memory[out + r], times(mode, weight, scratch[y + r])
                                 )
                         x += uint64(1)
                 out += run
@@ -210,7 +189,7 @@ def distribute(
         live = block + terms * run
         shift = terms * run + terms
         for i in range(size):
-            scratch[size + i] = _zero(mode)
+            scratch[size + i] = zero(mode)
         by, back, out = _shrink(mode, bounds, b), _shrink(mode, bounds, result), starts[result]
         for o in range(step[OUTERS]):
             source = starts[b] + offsets[step[OUTER_AT] + o]
@@ -218,7 +197,7 @@ def distribute(
                 out += rows * run
                 continue
             for i in range(terms * run):
-                scratch[block + shift + i] = _zero(mode)
+                scratch[block + shift + i] = zero(mode)
             x = uint64(offsets[step[OUTER_COPY_AT] + o])
             for _ in range(rows):
                 for s in range(terms):
@@ -227,24 +206,24 @@ def distribute(
                     if step[SHARED_RUN]:
                         if scratch[live + s]:
                             for r in range(run):
-                                scratch[dx + r] = _plus(
-                                    mode, scratch[dx + r], _times(mode, memory[out + r], scratch[y + r])
+                                scratch[dx + r] = plus(
+                                    mode, scratch[dx + r], times(mode, memory[out + r], scratch[y + r])
                                 )
                             for r in range(run):
-                                scratch[dy + r] = _plus(
-                                    mode, scratch[dy + r], _times(mode, memory[out + r], scratch[x + r])
+                                scratch[dy + r] = plus(
+                                    mode, scratch[dy + r], times(mode, memory[out + r], scratch[x + r])
                                 )
                         x += run
                     else:
                         weight = scratch[x]
-                        if weight != _zero(mode) and scratch[live + s]:
-                            total = _zero(mode)
+                        if weight != zero(mode) and scratch[live + s]:
+                            total = zero(mode)
                             for r in range(run):
-                                total = _plus(mode, total, _times(mode, memory[out + r], scratch[y + r]))
-                                scratch[dy + r] = _plus(
-                                    mode, scratch[dy + r], _times(mode, memory[out + r], weight)
+                                total = plus(mode, total, times(mode, memory[out + r], scratch[y + r]))
+                                scratch[dy + r] = plus(
+                                    mode, scratch[dy + r], times(mode, memory[out + r], weight)
                                 )
-                            scratch[dx] = _plus(mode, scratch[dx], total)
+                            scratch[dx] = plus(mode, scratch[dx], total)
                         x += uint64(1)
                 out += run
             for s in range(terms if step[B_PROBED] else uint64(0)):
@@ -270,7 +249,7 @@ def distribute(
 
 @inner
 def _derivative(mode: Mode, value: float, derivative: float, by: float) -> float:
-    return _zero(mode) if value == _zero(mode) else _times(mode, derivative, by)
+    return zero(mode) if value == zero(mode) else times(mode, derivative, by)
 
 
 @kernel
@@ -297,10 +276,10 @@ def trace_back(steps: Steps, offsets: Offsets, starts: Steps, memory: Floats, ch
 def posteriors(mode: Mode, starts: Steps, memory: Floats, bounds: Floats, probes: Floats, count: int) -> None:
     """Turn the values of the probes into their posteriors: value × derivative, normalised."""
     for table in range(count):
-        total, by = _zero(mode), _shrink(mode, bounds, uint64(table))
+        total, by = zero(mode), _shrink(mode, bounds, uint64(table))
         for i in range(starts[table], starts[table + 1]):
-            probes[i] = _times(mode, _times(mode, probes[i], by), memory[i])
-            total = _plus(mode, total, probes[i])
+            probes[i] = times(mode, times(mode, probes[i], by), memory[i])
+            total = plus(mode, total, probes[i])
         for i in range(starts[table], starts[table + 1]):
             # Dividing a number by itself must give exactly 1: an observed state is certain.
             probes[i] = probes[i] / total if mode is None else np.exp(probes[i] - total)

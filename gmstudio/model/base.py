@@ -21,6 +21,9 @@ from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.structure import Edge, Graph
 from gmstudio.model.variable import Variable, check_name, repeated
 
+ROW_TOLERANCE = 1e-11
+"""How far from 1 a row may sum: the error of floats, not that of rounding by hand."""
+
 
 class Model(ABC):
     """A distribution proportional to the product of `factors`, which are keyed by name."""
@@ -28,6 +31,8 @@ class Model(ABC):
     kind: ClassVar[str]
     directed: ClassVar[bool] = False
     """Whether the factors are conditional tables, one for each variable, so that Z = 1."""
+    sequential: ClassVar[bool] = False
+    """Whether it describes sequences of any length, and so has no fixed graph of variables."""
     has_squares: ClassVar[bool] = False
     """Whether the factors are drawn as nodes of their own."""
 
@@ -68,8 +73,8 @@ class Model(ABC):
     @abstractmethod
     def _draw(self) -> Graph: ...
 
-    @abstractmethod
-    def _check_numbers(self, key: str, factor: Factor) -> None: ...
+    def _check_numbers(self, key: str, factor: Factor) -> None:  # noqa: B027
+        """Any rule of its own for the entries of a table."""
 
     @abstractmethod
     def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor: ...
@@ -93,6 +98,19 @@ class Model(ABC):
     @cached_property
     def graph(self) -> Graph:
         return self._draw()
+
+    @cached_property
+    def diagram(self) -> Graph:
+        """What the canvas draws."""
+        return self.graph
+
+    def is_conditional(self, key: str) -> bool:
+        """Whether each row of this table must sum to 1."""
+        return self.directed
+
+    def is_signed(self, key: str) -> bool:
+        """Whether this table holds parameters that may be negative, rather than weights."""
+        return False
 
     @cached_property
     def sizes(self) -> Mapping[str, int]:
@@ -137,10 +155,9 @@ class Model(ABC):
     def row_name(self, factor: Factor, row: int) -> str:
         """Which of `factor.rows` this is, such as 'A = yes, B = no'."""
         if isinstance(factor, NoisyMax):
-            causes = [
-                f"{name} = {state}" for name in factor.scope[:-1] for state in self.variables[name].states
+            causes = [f"only {name} = {state}" for name in factor.scope[:-1] for state in self.variables[name].states
             ]
-            return [*causes, "no cause (the leak)"][row]
+            return [*causes, "no cause"][row]
         return self.describe(factor.scope[:-1], np.unravel_index(row, factor.shape[:-1]))
 
     @property
@@ -155,14 +172,18 @@ class Model(ABC):
         shape = tuple(len(self.variables[name].states) for name in factor.scope)
         if factor.shape != shape:
             raise ModelError(f"The table of {key} has shape {factor.shape}; its variables need {shape}.")
-        rows = factor.rows
-        if not (rows.min() >= 0 and rows.max() < np.inf):
-            row, column = divmod(int(np.argmin((rows >= 0) & (rows < np.inf))), rows.shape[1])
+        rows, least = factor.rows, -1e150 if self.is_signed(key) else 0
+        if not (rows.min() >= least and rows.max() < np.inf):
+            row, column = divmod(int(np.argmin((rows >= least) & (rows < np.inf))), rows.shape[1])
             cell = [self.row_name(factor, row), self.describe(factor.scope[-1:], [column][: len(shape)])]
             place = f" at {', '.join(filter(None, cell))}" if shape else ""
             raise ModelError(
                 f"The table of {key} holds {rows[row, column]:g}{place}; entries must be finite and not negative."
             )
+        if self.is_conditional(key) and (wrong := np.abs(rows.sum(1) - 1) > ROW_TOLERANCE).any():
+            row = int(np.argmax(wrong))
+            given = f" given {name}" if (name := self.row_name(factor, row)) else ""
+            raise ModelError(f"The probabilities of {key}{given} sum to {rows[row].sum():.12g}, not 1.")
         self._check_numbers(key, factor)
 
     # Edits.
@@ -178,7 +199,7 @@ class Model(ABC):
 
     def _check_unused(self, name: str) -> None:
         check_name(name, "node")
-        if name in self.variables or (self.has_squares and name in self.factors):
+        if name in self.diagram.links:
             raise ModelError(f"The name “{name}” is taken.")
 
     def add_variable(self, variable: Variable) -> Self:
@@ -201,7 +222,9 @@ class Model(ABC):
             raise ModelError(f"The new table of {key} must be on ({', '.join(self.factors[key].scope)}).")
         self.check_table(key, factor)
         model = self._evolve(factors={**self.factors, key: factor})
-        vars(model).update(graph=self.graph, sizes=self.sizes, scopes=self.scopes)
+        vars(model).update(
+            {name: vars(self)[name] for name in ("graph", "sizes", "scopes") if name in vars(self)}
+        )
         return model
 
     def with_scope_order(self, key: str, scope: Sequence[str]) -> Self:
@@ -224,8 +247,8 @@ class Model(ABC):
         return model
 
     def rename(self, old: str, new: str) -> Self:
-        if old not in self.graph.links:
-            self.variable(old)
+        if old not in self.diagram.links:
+            self.diagram.known(old)
         if new != old:
             self._check_unused(new)
         return self.renamed({old: new})

@@ -9,16 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from gmstudio.model.base import Model, take_states
+from gmstudio.model.base import ROW_TOLERANCE, Model, take_states
 from gmstudio.model.errors import CycleError, ModelError
 from gmstudio.model.factor import Factor, normalised
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.structure import Edge, Graph, trail
 from gmstudio.model.variable import Variable
 from gmstudio.model.words import unused_name
-
-ROW_TOLERANCE = 1e-11
-"""How far from 1 a row may sum: the error of floats, not that of rounding by hand."""
 
 _SMALL_GATE = 4096
 """A noisy-MAX table of up to this many entries is simply written out."""
@@ -48,14 +45,6 @@ class BayesNet(Model):
     def _draw(self) -> Graph:
         arrows = (Edge(parent, scope[-1]) for scope in self.scopes for parent in scope[:-1])
         return Graph(tuple(self.variables), tuple(arrows))
-
-    def _check_numbers(self, key: str, factor: Factor) -> None:
-        sums = factor.rows.sum(1)
-        wrong = np.abs(sums - 1) > ROW_TOLERANCE
-        if wrong.any():
-            row = int(np.argmax(wrong))
-            given = f" given {name}" if (name := self.row_name(factor, row)) else ""
-            raise ModelError(f"The probabilities of {key}{given} sum to {sums[row]:.12g}, not 1.")
 
     def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor:
         if isinstance(factor, NoisyMax):

@@ -20,12 +20,12 @@ def with_model(project: Project, model: Model) -> Project:
 
     Claims stay, so that one about a deleted variable is flagged rather than forgotten.
     """
-    old, nodes = project.model, model.graph.links
+    old, nodes = project.model, model.diagram.links
     positions = project.positions
-    if model.graph is not old.graph:
+    if model.diagram is not old.diagram:
         positions = {name: at for name, at in positions.items() if name in nodes}
-        positions = with_squares(model.graph, positions)
-    edges = set(model.graph.edges) if project.confidence else set()
+        positions = with_squares(model.diagram, positions)
+    edges = set(model.diagram.edges) if project.confidence else set()
     swapped = replace(
         project,
         model=model,
@@ -177,23 +177,29 @@ def write_note(project: Project, index: int | None, note: Note) -> Project:
 
 def fragment(project: Project, nodes: Collection[str], notes: Collection[int] = ()) -> Project:
     """The chosen nodes and notes as a project of their own, for the clipboard."""
-    others = {node for node in project.model.graph.nodes if node not in nodes}
+    others = {node for node in project.model.diagram.nodes if node not in nodes}
     unchosen = set(range(len(project.notes))) - set(notes)
     return replace(
-        delete(project, others, notes=unchosen), claims=(), scenarios=(), counts={}, confidence={}, title=""
+        delete(project, others, notes=unchosen),
+        claims=(),
+        sequences=(),
+        scenarios=(),
+        counts={},
+        confidence={},
+        title="",
     )
 
 
 def paste(project: Project, piece: Project, shift: Point) -> Project:
     """Add a fragment, moved by `shift`. Its nodes are renamed where their names are taken."""
-    if not piece.model.graph.nodes:
+    if not piece.model.diagram.nodes and not project.model.sequential:
         piece = replace(piece, model=type(project.model)())
     if piece.model.kind != project.model.kind:
         raise ModelError(f"Part of a {piece.model.kind} cannot be pasted into a {project.model.kind}.")
-    taken = {*project.model.graph.nodes, *piece.model.graph.nodes}
+    taken = {*project.model.diagram.nodes, *piece.model.diagram.nodes}
     names = {}
-    for node in piece.model.graph.nodes:
-        if node in project.model.graph.links:
+    for node in piece.model.diagram.nodes:
+        if node in project.model.diagram.links:
             names[node] = unused_name(f"{node} ", taken, start=2)
             taken.add(names[node])
     piece = _renamed(piece, piece.model.renamed(names), names)

@@ -49,6 +49,17 @@ class ImpossibleEvidence(Error):
         super().__init__(f"Impossible evidence: {listed(parts, most=12)} {verb}.")
 
 
+class ImpossibleSequence(ImpossibleEvidence):
+    """A sequence that no path can give. `step` counts from 1."""
+
+    def __init__(self, step: int, seen: str) -> None:
+        self.step, self.findings = step, {f"step {step}": seen}
+        Error.__init__(
+            self,
+            f"The sequence becomes impossible at step {step:,}: no state that can be reached there emits “{seen}”.",
+        )
+
+
 class TooLarge(Error):
     """Work that would need more memory than allowed. `needed` and `limit` are in bytes."""
 

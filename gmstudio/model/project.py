@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.factor import Factor
+from gmstudio.model.hmm import HiddenMarkovModel
+from gmstudio.model.series import Series
 from gmstudio.model.structure import Edge
 from gmstudio.model.undirected import FactorGraph, MarkovNet
 from gmstudio.model.variable import Evidence
 from gmstudio.model.words import listed
 
-KINDS: tuple[type[Model], ...] = (BayesNet, MarkovNet, FactorGraph)
+GRAPH_KINDS: tuple[type[Model], ...] = (BayesNet, MarkovNet, FactorGraph)
+KINDS: tuple[type[Model], ...] = (*GRAPH_KINDS, HiddenMarkovModel)
 
 Point = tuple[float, float]
 
@@ -71,6 +74,7 @@ class Project:
     """For each table that was learnt from data, the (expected) number of cases in each cell."""
     confidence: Mapping[Edge, float] = field(default_factory=dict)
     """For each arrow, the share of bootstrap samples in which it was learnt."""
+    sequences: tuple[Series, ...] = ()
     lens: str = ""
     """The title of the lens to open in."""
 

@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gmstudio.model.bayesnet import ROW_TOLERANCE
+from gmstudio.model.base import ROW_TOLERANCE
 from gmstudio.model.errors import ModelError
 from gmstudio.model.factor import Array
 from gmstudio.model.project import Project
@@ -26,7 +26,7 @@ _DECIMAL = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"({_DECIMAL})\s*(?:(%)|/\s*({_DECIMAL}))?")
 
 
-def parse_number(text: str) -> float:
+def parse_number(text: str, signed: bool = False) -> float:
     """0.25, 0,25, 25% and 1/4 are the same number."""
     match = _NUMBER.fullmatch(text.strip())
     if not match:
@@ -37,7 +37,7 @@ def parse_number(text: str) -> float:
     elif match[3]:
         divisor = float(match[3].replace(",", "."))
         value = value / divisor if divisor else math.inf
-    if not 0 <= value < math.inf:
+    if not math.isfinite(value) or (value < 0 and not signed):
         raise ModelError(f"An entry must be finite and not negative; “{text.strip()}” is not.")
     return value
 
@@ -60,7 +60,9 @@ def grid(project: Project, key: str) -> Array:
 def write_rows(project: Project, key: str, rows: Rows, values: Array) -> Project:
     """Put `values` in the given rows: into the model where they are valid, otherwise into drafts."""
     model, rows = project.model, np.asarray(rows, dtype=np.intp)
-    valid = np.abs(values.sum(1) - 1) <= ROW_TOLERANCE if model.directed else np.full(len(rows), True)
+    valid = (
+        np.abs(values.sum(1) - 1) <= ROW_TOLERANCE if model.is_conditional(key) else np.full(len(rows), True)
+    )
     table = model.factors[key].rows.copy()
     if not np.array_equal(table[rows[valid]], values[valid]):
         table[rows[valid]] = values[valid]

@@ -32,7 +32,7 @@ class Selection:
         return Selection(nodes, self.edges ^ other.edges, self.notes ^ other.notes)
 
     def within(self, project: Project) -> Selection:
-        graph = project.model.graph
+        graph = project.model.diagram
         return Selection(
             tuple(node for node in self.nodes if node in graph.links),
             self.edges and self.edges.intersection(graph.edges),

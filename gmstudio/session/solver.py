@@ -98,6 +98,8 @@ class Solver(QObject):
 
     def solve(self) -> None:
         self._asked, self.error = self._document.project, None
+        if self._asked.model.sequential:
+            return
         self._lane.submit(
             "Propagating",
             partial(self.engines.answer, self._asked, self.method),

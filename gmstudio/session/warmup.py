@@ -13,9 +13,12 @@ import numpy as np
 
 from gmstudio.graph.ordering import best_order
 from gmstudio.graph.progress import Progress
+from gmstudio.inference import sequences
 from gmstudio.inference.approximate import METHODS, approximate
+from gmstudio.inference.baum_welch import improve
 from gmstudio.inference.plan import make_plan
 from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.hmm import HiddenMarkovModel
 from gmstudio.model.variable import Variable
 from gmstudio.session.process import Errand
 
@@ -39,6 +42,14 @@ def propagation() -> None:
 def approximation() -> None:
     for method in METHODS:
         approximate(BayesNet([Variable("A")]), method=method, samples=1)
+
+
+def recursions() -> None:
+    for start in ([0.5, 0.5], [1.0, 1e-250]):  # the second needs logarithms
+        hmm = HiddenMarkovModel.from_arrays(start, np.eye(2), np.ones((2, 1)))
+        seen = sequences.sample_sequence(hmm, 2)[1]
+        sequences.analyse(hmm, seen)
+        improve(hmm, [seen])
 
 
 EXACT = (ordering, propagation)

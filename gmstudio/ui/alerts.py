@@ -52,7 +52,7 @@ class Alerts(QObject):
 
     def _edited(self) -> None:
         self._forget_refusal()
-        graph, claims = self.bench.model.graph, self.bench.project.claims
+        graph, claims = self.bench.model.diagram, self.bench.project.claims
         if self._checked == (graph, claims):
             return
         self._checked = graph, claims

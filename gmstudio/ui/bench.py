@@ -60,14 +60,17 @@ class Bench(QObject):
         return self.document.project.model
 
     def selected_variables(self) -> list[str]:
-        return [node for node in self.document.selection.nodes if node in self.model.variables]
+        return [node for node in self.document.selection.nodes if node in self.model.diagram.position]
 
     def _find_table(self) -> None:
         selection, factors = self.document.selection, self.model.factors
         nodes = {*selection.nodes, *(end for edge in selection.edges for end in edge[:2])}
         # Of several potentials on the same variables, the one that was opened stays.
         opened = factors.get(self.table or "")
-        if not opened or set(opened.scope) != nodes or self.model.directed or self.model.has_squares:
+        if self.model.sequential:
+            kept = self.table if opened else list(factors)[-1]
+            self._use_table(list(factors)[1] if selection.edges else self.model.table_of(nodes) or kept)
+        elif not opened or set(opened.scope) != nodes or self.model.directed or self.model.has_squares:
             self._use_table(self.model.table_of(nodes))
 
     def _use_table(self, key: str | None) -> None:
@@ -77,7 +80,7 @@ class Bench(QObject):
 
     def open_table(self, key: str) -> None:
         nodes = (key,) if self.model.directed or self.model.has_squares else self.model.factors[key].scope
-        self.document.select(Selection(nodes))
+        self.document.select(Selection(() if self.model.sequential else nodes))
         self._use_table(key)
         self.table_asked.emit()
 

@@ -58,16 +58,25 @@ class Tabs(QTabWidget):
         return [page for index in range(self.count()) if isinstance(page := self.widget(index), Workspace)]
 
     def add(self, project: Project, source: Path | None = None, path: Path | None = None) -> Workspace:
-        """Open a project whose nodes all have places. A tab that was never used makes way for it."""
+        """Open a project as it is. A tab that was never used makes way for it."""
         unused = [
             w
             for w in self.workspaces
             if self.count() == 1
             and not w.document.history.count()
             and not w.document.source
-            and not w.bench.model.graph.nodes
+            and not w.bench.model.diagram.nodes
         ]
-        workspace = Workspace(project, source, path)
+        in_a_row = {
+            node: (260.0 * i, 0.0)
+            for i, node in enumerate(project.model.diagram.nodes)
+            if node not in project.positions
+        }
+        workspace = Workspace(
+            replace(project, positions={**project.positions, **in_a_row}) if in_a_row else project,
+            source,
+            path,
+        )
         workspace.changed.connect(self._retitle)
         workspace.bench.tab_asked.connect(self.add_unsaved)
         workspace.bench.open_documents = self._documents
@@ -140,7 +149,7 @@ class Tabs(QTabWidget):
             if format is registry.PROJECT and registry.by_extension(source) is format and not example
             else None
         )
-        if format is registry.PROJECT and len(project.positions) == len(project.model.graph.nodes):
+        if format is registry.PROJECT and len(project.positions) == len(project.model.diagram.nodes):
             self.add(project, source, path)
         else:
             self._place(project, source, path)
@@ -153,7 +162,7 @@ class Tabs(QTabWidget):
 
         job = partial(
             placed,
-            project.model.graph,
+            project.model.diagram,
             project.positions,
             shapes.boxes(shapes.model_shapes(project.model, cards=True)),
         )

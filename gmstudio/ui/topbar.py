@@ -52,6 +52,7 @@ class TopBar(QFrame):
 
         def follow() -> None:
             made.setEnabled(action.isEnabled())
+            made.setHidden(role == "segment" and not action.isEnabled())
             made.setChecked(action.isChecked())
 
         action.changed.connect(follow)
@@ -60,12 +61,12 @@ class TopBar(QFrame):
 
     def _findable(self) -> list[str]:
         commands = [_COMMAND + text for text, action in self._actions.items() if action.isEnabled()]
-        return [*self.tabs.current.bench.model.graph.nodes, *commands]
+        return [*self.tabs.current.bench.model.diagram.nodes, *commands]
 
     def _found(self, name: str) -> None:
         workspace = self.tabs.current
         workspace.canvas.setFocus()
-        if name in workspace.bench.model.graph.links:
+        if name in workspace.bench.model.diagram.links:
             workspace.document.select(Selection((name,)))
             workspace.canvas.reveal([name], legible=True)
         else:

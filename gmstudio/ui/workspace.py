@@ -48,7 +48,8 @@ class Workspace(QWidget):
         whole.setSizes([2000, 350])
         column(whole, on=self)
 
-        self.lens = self.lens_of(next((kind for kind in LENSES if kind.title == project.lens), LENSES[0]))
+        suitable = [kind for kind in LENSES if kind.suits(project.model)]
+        self.lens = self.lens_of(next((kind for kind in suitable if kind.title == project.lens), suitable[0]))
         self._enter()
         self.alerts.cycle_changed.connect(self._paint)
         bench.claim_asked.connect(self._show_claim)
@@ -99,7 +100,7 @@ class Workspace(QWidget):
     def _paint(self) -> None:
         overlay = self.lens.overlay
         if cycle := self.alerts.cycle:
-            drawn = set(self.bench.model.graph.edges)
+            drawn = set(self.bench.model.diagram.edges)
             looks = {
                 edge: EdgeLook("blocked", 2.4, "solid" if edge in drawn else "dashed", halo=True)
                 for edge in cycle

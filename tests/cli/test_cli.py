@@ -115,3 +115,16 @@ def test_sample(run, file, tmp_path):
     assert run("sample", file, tmp_path / "cases.csv", "-n", "50", "--do", "Wet=yes")[0] == 0
     lines = (tmp_path / "cases.csv").read_text().splitlines()
     assert len(lines) == 51 and {line.split(",")[2] for line in lines[1:]} == {"yes"}
+
+
+def test_decode(run, tmp_path):
+    hmm = gm.HiddenMarkovModel.from_arrays(
+        [1, 0], [[0.5, 0.5], [0, 1]], [[1, 0], [0, 1]], ["low", "high"], "AC"
+    )
+    gm.save(hmm, tmp_path / "h.gmproj")
+    (tmp_path / "s.fa").write_text(">one\r\naAN\r\nC\r\n>two\r\nCA\r\n")
+    answer = json.loads(run("decode", tmp_path / "h.gmproj", tmp_path / "s.fa", "--name", "one", "--json")[1])
+    assert answer["viterbi"]["path"] == ["low", "low", "high", "high"]
+    assert "“one” or “two”" in run("decode", tmp_path / "h.gmproj", tmp_path / "s.fa")[2]
+    assert "impossible at step 3" in run("decode", tmp_path / "h.gmproj", "-s", "ACA")[2]
+    assert "Unroll it first" in run("query", tmp_path / "h.gmproj")[2]

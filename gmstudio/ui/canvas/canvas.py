@@ -83,7 +83,7 @@ class Canvas(GraphView):
         if (
             not old
             or old[1] != self.cards
-            or old[0].graph is not model.graph
+            or old[0].diagram is not model.diagram
             or old[0].variables is not model.variables
         ):
             old = self._shapes = model, self.cards, shapes.model_shapes(model, self.cards)
@@ -94,7 +94,7 @@ class Canvas(GraphView):
         }
         outlines.update(old[2].items())
         centres.update((name, (x * self.squeeze, y)) for name, (x, y) in project.positions.items())
-        self.scene.set_picture(outlines, centres, model.graph.edges)
+        self.scene.set_picture(outlines, centres, model.diagram.edges)
         self.update()
 
     def _stays(self, note: Note) -> bool:
@@ -104,6 +104,8 @@ class Canvas(GraphView):
 
     def _describe(self, name: str) -> str:
         model = self.document.project.model
+        if model.sequential:
+            return name
         return (
             "\n".join(filter(None, [name, model.variables[name].label, model.variables[name].description]))
             if name in model.variables
@@ -147,7 +149,8 @@ class Canvas(GraphView):
         return self.snapped((spot.x(), spot.y()))
 
     def add_variable(self, at: Point) -> None:
-        name, gesture = unused_name("X", self.document.project.model.graph.links), object()
+        model, gesture = self.document.project.model, object()
+        name = unused_name("S" if model.sequential else "X", model.diagram.links)
         self.document.apply(
             "Add variable",
             lambda p: edits.add_variable(p, Variable(name), self.in_project(at)),

@@ -66,6 +66,13 @@ def route(shape_a: Shape, a: Point, shape_b: Shape, b: Point, bend: float, heads
     return Route(start, end, QPointF(*control) if bend else None, QLineF(start, end))
 
 
+def loop(shape: Shape, at: Point) -> Route:
+    """From a node over its top and back to itself."""
+    top = at[1] - shape.height / 2
+    start, end = QPointF(at[0] - 19, top + 1), QPointF(at[0] + 17, top - 6)
+    return Route(start, end, QPointF(at[0], top - 86), QLineF(start, end))
+
+
 def clear_bend(a: Point, b: Point, obstacles: Array, bends: Sequence[float]) -> float:
     """The first bend that passes behind the fewest nodes: a line behind a node seems to end there."""
     best, fewest = bends[0], math.inf

@@ -99,12 +99,20 @@ class Scene:
         between: dict[frozenset[str], list[Edge]] = defaultdict(list)
         for edge in shown:
             between[frozenset(edge[:2])].append(edge)
-        twins = {edge: rank for group in between.values() for rank, edge in enumerate(group) if rank}
+        # Of an arrow and a line, the line gives way. Of two opposite arrows, each keeps to its own side.
+        twins = {
+            e: rank
+            for group in between.values()
+            for rank, e in enumerate(group)
+            if rank or Edge(e.b, e.a) in group[1:]
+        }
         if twins != self._twins:
             self._twins = twins
             self._routes.clear()
 
     def route(self, edge: Edge, plain: bool = False) -> Route:
+        if edge.a == edge.b:
+            return routes.loop(self.shapes[edge.a], self.centres[edge.a])
         found = self._routes.get((edge, plain))
         if found is None:
             a, b = self.centres[edge.a], self.centres[edge.b]
@@ -138,10 +146,11 @@ class Scene:
             if items is None
             else self._bounds[[self._place[i] for i in items if i in self._place]]
         )
-        return (
-            QRectF(QPointF(*bounds[:, :2].min(0)), QPointF(*bounds[:, 2:].max(0)))
-            if len(bounds)
-            else QRectF()
+        if not len(bounds):
+            return QRectF()
+        loops = 60 * bool((self._ends[:, 0] == self._ends[:, 1]).any())
+        return QRectF(QPointF(*bounds[:, :2].min(0)), QPointF(*bounds[:, 2:].max(0))).adjusted(
+            0, -loops, 0, loops / 3
         )
 
     def items_in(self, area: QRectF) -> list[Item]:

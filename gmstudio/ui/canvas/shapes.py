@@ -78,8 +78,9 @@ def note(text: str) -> Shape:
 
 
 def model_shapes(model: Model, cards: bool) -> dict[str, Shape]:
-    shapes = {name: card(variable) if cards else pill(name) for name, variable in model.variables.items()}
-    return shapes | {name: square(name) for name in model.graph.squares}
+    cards = cards and not model.sequential
+    shapes = {name: card(model.variables[name]) if cards else pill(name) for name in model.diagram.variables}
+    return shapes | {name: square(name) for name in model.diagram.squares}
 
 
 def boxes(shapes: dict[str, Shape]) -> dict[str, tuple[float, float]]:

@@ -88,7 +88,7 @@ def _insert(tabs: Tabs, label: str, piece: Project, shift: Point) -> None:
     document, before = tabs.current.document, tabs.current.document.project
     if document.apply(label, lambda project: edits.paste(project, piece, shift)):
         nodes = tuple(
-            node for node in document.project.model.graph.nodes if node not in before.model.graph.links
+            node for node in document.project.model.diagram.nodes if node not in before.model.diagram.links
         )
         document.select(
             Selection(nodes, notes=frozenset(range(len(before.notes), len(document.project.notes))))

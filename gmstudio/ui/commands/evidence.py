@@ -49,8 +49,12 @@ def _ask(kind: type[Question[Any]], tabs: Tabs) -> None:
     _beliefs(tabs).ask(kind)
 
 
+def _has_beliefs(tabs: Tabs) -> bool:
+    return BeliefsLens.suits(tabs.current.bench.model)
+
+
 def _can_ask(kind: type[Question[Any]], tabs: Tabs) -> bool:
-    return kind.suits(tabs.current.bench.model)
+    return _has_beliefs(tabs) and kind.suits(tabs.current.bench.model)
 
 
 def _sample(tabs: Tabs) -> None:
@@ -84,13 +88,11 @@ MENU = Menu(
             ["Ctrl+Shift+R"],
             lambda tabs: tabs.current.bench.project.situation != Scenario(""),
         ),
-        Command("Keep as a scenario", lambda tabs: _beliefs(tabs).scenarios.keep()),
+        Command("Keep as a scenario", lambda tabs: _beliefs(tabs).scenarios.keep(), enabled=_has_beliefs),
         None,
         *(Command(kind.title, partial(_ask, kind), enabled=partial(_can_ask, kind)) for kind in QUESTIONS),
         None,
-        Command(
-            "Sample cases to a CSV file…", _sample, enabled=lambda tabs: tabs.current.bench.model.variables
-        ),
-        Command("Load findings from a UAI file…", _load),
+        Command("Sample cases to a CSV file…", _sample, enabled=_has_beliefs),
+        Command("Load findings from a UAI file…", _load, enabled=_has_beliefs),
     ],
 )

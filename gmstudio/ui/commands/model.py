@@ -49,7 +49,7 @@ def _arrange(tabs: Tabs) -> None:
     workspace, bench = tabs.current, tabs.current.bench
 
     def done(positions: dict[str, Point]) -> None:
-        nodes = bench.model.graph.links
+        nodes = bench.model.diagram.links
         places, notes = {name: at for name, at in positions.items() if name in nodes}, {}
         # Notes go in a column to the right, where no node can land on them.
         x, y = max((at[0] for at in positions.values()), default=0) + 330, 0.0
@@ -60,7 +60,7 @@ def _arrange(tabs: Tabs) -> None:
         workspace.set_compact(workspace.compact)
         bench.canvas.fit()
 
-    job = partial(arranged, bench.model.graph, shapes.boxes(shapes.model_shapes(bench.model, cards=True)))
+    job = partial(arranged, bench.model.diagram, shapes.boxes(shapes.model_shapes(bench.model, cards=True)))
     bench.worker["layout"].submit("Arranging", job, done, bench.complain)
 
 
@@ -152,7 +152,7 @@ MENU = Menu(
             on_canvas=True,
         ),
         None,
-        Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.graph.nodes),
+        Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.diagram.nodes),
         Menu(
             "Align",
             [

@@ -4,6 +4,7 @@ from gmstudio.ui.lenses.beliefs.lens import BeliefsLens
 from gmstudio.ui.lenses.independence.lens import IndependenceLens
 from gmstudio.ui.lenses.junction.lens import JunctionLens
 from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.lenses.sequence.lens import SequenceLens
 from gmstudio.ui.lenses.transform.lens import TransformLens
 
-LENSES: tuple[type[Lens], ...] = (BeliefsLens, IndependenceLens, JunctionLens, TransformLens)
+LENSES: tuple[type[Lens], ...] = (BeliefsLens, IndependenceLens, JunctionLens, TransformLens, SequenceLens)

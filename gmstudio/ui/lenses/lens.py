@@ -8,6 +8,7 @@ from typing import ClassVar
 from PySide6.QtCore import QObject, Signal, SignalInstance
 from PySide6.QtWidgets import QWidget
 
+from gmstudio.model.base import Model
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.canvas.overlay import Overlay
 from gmstudio.ui.widgets.chips import Chip
@@ -31,6 +32,10 @@ class Lens(QObject):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.bench, self.overlay, self.status, self.active = bench, Overlay(), "", False
+
+    @classmethod
+    def suits(cls, model: Model) -> bool:
+        return not model.sequential
 
     def set_active(self, active: bool) -> None:
         self.active = active

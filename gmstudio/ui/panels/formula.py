@@ -52,7 +52,7 @@ class Terms(QAbstractScrollArea):
         """Each term with its left edge and its width."""
         self.lit: set[str] = set()
         self._widths: list[float] = []
-        self._written_for: tuple[Graph, object] | None = None
+        self._written_for: Graph | None = None
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Factorisation")
@@ -68,8 +68,8 @@ class Terms(QAbstractScrollArea):
 
     def _write(self) -> None:
         model = self.bench.model
-        if self._written_for != (model.graph, model.scopes):
-            self._written_for, self.terms = (model.graph, model.scopes), formula.terms(model, self.chain_rule)
+        if self._written_for != model.diagram:
+            self._written_for, self.terms = model.diagram, formula.terms(model, self.chain_rule)
             self._widths = [_width("".join(term.pieces())) + 2 * _PAD for term in self.terms]
             self._flow()
 

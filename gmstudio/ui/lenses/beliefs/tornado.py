@@ -25,7 +25,9 @@ ROW = 36
 
 class SensitivityQuestion(Question[Sensitivity]):
     title = "Sensitivity"
-    explanation = "The belief when one entry moves 20% down (hollow) or up (solid). Click a bar to open its cell."
+    explanation = (
+        "The belief when one entry moves 20% down (hollow) or up (solid). Click a bar to open its cell."
+    )
     slots = (Slot("Belief in", "the question", "choose one", "accent"),)
     single = True
 

@@ -59,6 +59,9 @@ class IndependenceLens(Lens):
         self._observed: set[str] = set()
         self._asked: object = None
         self._statement: tuple[Sets, Graph, Words] | None = None
+        if bench.project.lens == self.title and bench.project.claims:
+            first = bench.project.claims[0]
+            self.question.set_sets((first.x, first.y, first.given))
         self.question.changed.connect(self.refresh)
         self.answer.changed.connect(self._show_paths)
         self.answer.cards.chosen.connect(self._reveal_path)

@@ -14,7 +14,7 @@ from gmstudio.graph.progress import Progress
 from gmstudio.model.base import Model
 from gmstudio.model.edits import with_squares
 from gmstudio.model.errors import Error
-from gmstudio.model.project import KINDS, Project
+from gmstudio.model.project import GRAPH_KINDS, Project
 from gmstudio.model.structure import Graph
 from gmstudio.model.words import capitalised
 from gmstudio.session.document import Document
@@ -44,7 +44,7 @@ class TransformLens(Lens):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.mode, self.kind = REMOVE, next(kind for kind in KINDS if kind is not type(bench.model))
+        self.mode, self.kind = REMOVE, next(kind for kind in GRAPH_KINDS if kind is not type(bench.model))
         self.other: Document | None = None
         self.outcome: Outcome | None = None
         self._asked: object = None
@@ -125,7 +125,7 @@ class TransformLens(Lens):
         self.marks.setVisible(self.mode == REMOVE)
         self._target_section.setVisible(self.mode == CONVERT or (self.mode == COMPARE and bool(others)))
         self._target_section.heading.say("INTO" if self.mode == CONVERT else "WITH")
-        kinds = [kind for kind in KINDS if kind is not type(self.bench.model)]
+        kinds = [kind for kind in GRAPH_KINDS if kind is not type(self.bench.model)]
         self.targets.show_chips(
             [
                 Chip(capitalised(kind.kind), partial(self._choose, kind=kind), checked=kind is self.kind)

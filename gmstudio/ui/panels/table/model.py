@@ -35,7 +35,7 @@ class TableModel(QAbstractTableModel):
         self.drafts: Drafts = {}
         self.counts: Array | None = None
         """The cases in each cell, for a table that was learnt from data."""
-        self.conditional = True
+        self.conditional, self.signed = True, False
         self.full_bar = 1.0
         self.typed: set[tuple[int, int]] = set()
         """The cells typed into since the cursor came to their row."""
@@ -56,7 +56,11 @@ class TableModel(QAbstractTableModel):
             self.key, self.parents, self.states = layout
         self.counts = counts.rows if counts else None
         self.grid = rows.grid(project, key) if key else np.zeros((0, 0))
-        self.drafts, self.conditional = project.drafts.get(self.key, {}), project.model.directed
+        self.drafts, self.conditional = (
+            project.drafts.get(self.key, {}),
+            project.model.is_conditional(self.key),
+        )
+        self.signed = project.model.is_signed(self.key)
         self.full_bar = 1.0 if self.conditional else 1.25 * float(self.grid.max(initial=1e-300))
         if reshaped:
             self.typed.clear()
@@ -108,7 +112,7 @@ class TableModel(QAbstractTableModel):
             scope = self.document.project.model.factors[self.key].scope
             text, hint = (
                 self.states[state]
-                if self.conditional or not scope
+                if self.conditional or self.signed or not scope
                 else f"{scope[-1]} = {self.states[state]}",
                 "",
             )
@@ -138,7 +142,7 @@ class TableModel(QAbstractTableModel):
 
         def edit(project: Project) -> Project:
             values = self.grid[[row]]
-            values[0, state] = rows.parse_number(text)
+            values[0, state] = rows.parse_number(text, self.signed)
             # With two states the other entry follows, unless it has just been typed too.
             if (
                 self.conditional

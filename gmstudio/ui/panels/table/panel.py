@@ -83,7 +83,7 @@ class TablePanel(QWidget):
         flat = Chip("Uniform", partial(self._fill, "Make uniform", self._flat), hint=_SCOPE)
         random = Chip("Random", partial(self._fill, "Make random", self._random), hint=_SCOPE)
         if not self.table.conditional:
-            return [flat, random]
+            return [] if self.table.signed else [flat, random]
         return [
             Chip(
                 "Normalise",

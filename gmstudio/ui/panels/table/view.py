@@ -186,6 +186,7 @@ class TableView(QTableView):
             and self.table.state_of(index.column()) is not None
             and abs(self.bar_end(index).x() - point.x()) <= _GRIP
         )
+        on_end = on_end and not self.table.signed
         self.gripped = index if on_end else None
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if on_end else Qt.CursorShape.ArrowCursor)
         self.viewport().update()
@@ -233,7 +234,7 @@ class _Cells(QStyledItemDelegate):
             painter.fillRect(area, colours["track" if selected else "given_wash"])
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if state is not None:
+        if state is not None and not table.signed:
             bar = bar_area(area)
             bar.setWidth(bar.width() * min(table.grid[row, state] / table.full_bar, 1))
             painter.setPen(Qt.PenStyle.NoPen)

@@ -1,0 +1,93 @@
+"""The most probable explanation and approximate inference beside pyAgrum; approximation errors on hard problems."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyagrum as gum
+
+import gmstudio as gm
+from benchmarks.beliefs import evidence_sets
+from benchmarks.common import heading, ms, networks, report, seconds, times
+
+
+def _peer_mpe(engine, evidence) -> None:
+    engine.setEvidence(evidence)
+    engine.mpeLog2Posterior()
+
+
+def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
+    """Seconds for each iteration that it made."""
+    engine = kind(network)
+    engine.setEvidence(evidence)
+    engine.setMaxIter(most)
+    engine.setEpsilon(epsilon)
+    engine.setMinEpsilonRate(0)
+    engine.setMaxTime(20)
+    return seconds(engine.makeInference, 1) / (
+        1 if kind is gum.LoopyBeliefPropagation else engine.nbrIterations()
+    )
+
+
+def run(short: bool) -> None:
+    heading("Other questions", "Work", "Network", "gmstudio, ms", "pyAgrum, ms", "Ratio")
+    for name, path in networks("hepar2" if short else "hepar2 andes").items():
+        model, network = gm.load(path), gum.loadBN(str(path))
+        evidence, engine, count = evidence_sets(model, 1)[0], gm.Engine(model), 200 if short else 2000
+        peer_mpe = partial(_peer_mpe, gum.LazyPropagation(network), evidence)
+        tasks = {
+            "most probable explanation": (
+                partial(engine.most_probable, evidence),
+                1,
+                partial(seconds, peer_mpe),
+            ),
+            "loopy propagation to 1e-8": (
+                partial(gm.approximate, model, evidence),
+                1,
+                partial(_peer_rounds, gum.LoopyBeliefPropagation, network, evidence, 300, 1e-8),
+            ),
+            "likelihood weighting, a sample": (
+                partial(gm.approximate, model, evidence, "weighting", samples=10 * count),
+                10 * count,
+                partial(_peer_rounds, gum.WeightedSampling, network, evidence, count, 0),
+            ),
+        }
+        if all(factor.values.all() for factor in model.factors.values()):
+            gibbs = partial(gm.approximate, model, evidence, "gibbs", samples=10 * count)
+            tasks["Gibbs sampling, a sample"] = (
+                gibbs,
+                10 * count,
+                partial(_peer_rounds, gum.GibbsSampling, network, evidence, count, 0),
+            )
+        for task, (work, per, peer) in tasks.items():
+            work()
+            ours, theirs = seconds(work) / per, peer()
+            report(task, name, ms(ours), ms(theirs), times(theirs / ours))
+
+    heading(
+        "Error against published marginals",
+        "Problem",
+        "Method",
+        "Mean error",
+        "Largest error",
+        "Its own verdict",
+    )
+    for name in ("grids-15", "linkage-16") if "GMSTUDIO_CORPUS" in os.environ and not short else ():
+        path = Path(os.environ["GMSTUDIO_CORPUS"]) / "corpus" / "uai" / f"{name}.uai"
+        model = gm.load(path)
+        published = np.array(path.with_suffix(".uai.MAR").read_text().split()[2:], float)
+        published = np.delete(published, np.cumsum([0, *(size + 1 for size in model.sizes.values())])[:-1])
+        for method in ("exact", "loopy", "gibbs"):
+            try:
+                beliefs = (
+                    gm.Engine(model).beliefs() if method == "exact" else gm.approximate(model, method=method)
+                )
+            except gm.ModelError:
+                report(name, method, "", "", "refused as unsound")
+                continue
+            errors = np.abs(np.concatenate([beliefs.row(variable) for variable in beliefs]) - published)
+            verdict = "" if beliefs.exact else "did not converge" if beliefs.diagnosis.doubts else "converged"
+            report(name, method, f"{errors.mean():.2g}", f"{errors.max():.2g}", verdict)

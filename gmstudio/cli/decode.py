@@ -1,0 +1,108 @@
+"""`gmstudio decode`: the hidden states behind a sequence."""
+
+from __future__ import annotations
+
+import math
+from itertools import groupby
+
+import click
+
+from gmstudio.cli.output import json_option, print_json, print_table
+from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.registry import load_project
+from gmstudio.formats.series import decoded_lines, read_sequences
+from gmstudio.inference.sequences import Analysis, analyse
+from gmstudio.model.errors import ModelError
+from gmstudio.model.hmm import HiddenMarkovModel
+from gmstudio.model.series import Series, as_words
+from gmstudio.model.words import listed, precise
+
+_STEP_BY_STEP = 200
+
+
+@click.command()
+@click.argument("file")
+@click.argument("sequence_file", required=False)
+@click.option(
+    "--sequence", "-s", "typed", metavar="TEXT", help='The observations themselves, such as "yes yes no".'
+)
+@click.option(
+    "--name",
+    "--column",
+    metavar="NAME",
+    help="Which column, FASTA record or saved sequence, if there are several.",
+)
+@click.option("--csv", "out", metavar="OUT", help="Write every step to a CSV file.")
+@json_option
+def decode(
+    file: str, sequence_file: str | None, typed: str | None, name: str | None, out: str | None, as_json: bool
+) -> None:
+    """Decode a sequence with a hidden Markov model.
+
+    The sequence is typed, read from SEQUENCE_FILE (text, CSV or FASTA), or saved in FILE.
+    """
+    project = load_project(file)
+    if not isinstance(hmm := project.model, HiddenMarkovModel):
+        raise ModelError(f"{file} holds a {hmm.kind}, not a hidden Markov model.")
+    found = (
+        [Series("", typed)]
+        if typed is not None
+        else read_sequences(sequence_file)
+        if sequence_file
+        else project.sequences
+    )
+    chosen = [series for series in found if name in (None, series.name)]
+    if len(chosen) != 1:
+        names = listed((f"“{series.name}”" for series in found), 12, "or")
+        raise ModelError(
+            f"Choose one sequence with --name: {names}."
+            if found
+            else "Give a sequence file, or type one after -s."
+        )
+    result = analyse(hmm, chosen[0].text)
+    if out:
+        with naming(out):
+            write_bytes(out, "".join(decoded_lines(result)).encode())
+    if as_json:
+        paths = {
+            key: {
+                "path": as_words(d.path, hmm.states),
+                "log_probability": d.log_probability if d.log_probability > -math.inf else None,
+            }
+            for key, d in (("viterbi", result.viterbi), ("stepwise", result.stepwise))
+        }
+        print_json(
+            {
+                "states": hmm.states,
+                "log_likelihood": result.log_likelihood,
+                **paths,
+                "smoothed": result.smoothed.tolist(),
+            }
+        )
+    else:
+        _print(result)
+
+
+def _print(result: Analysis) -> None:
+    hmm, best = result.hmm, as_words(result.viterbi.path, result.hmm.states)
+    if len(best) <= _STEP_BY_STEP:
+        columns = as_words(result.seen, hmm.symbols), best, as_words(result.stepwise.path, hmm.states)
+        rows = [
+            (str(k + 1), *(c[k] for c in columns), *map(precise, result.smoothed[k]))
+            for k in range(len(best))
+        ]
+        print_table(("Step", "Seen", "Viterbi", "Stepwise", *(f"P({state})" for state in hmm.states)), rows)
+    else:
+        runs, done = [], 0
+        for state, steps in groupby(best):
+            first, done = done + 1, done + len(list(steps))
+            runs.append((str(first), str(done), state))
+        print_table(("From", "To", "Viterbi"), runs)
+    stepwise = result.stepwise.log_probability
+    click.echo(f"\nlog P(sequence) = {result.log_likelihood:.6f}")
+    click.echo(f"log P(Viterbi path, sequence) = {result.viterbi.log_probability:.6f}")
+    click.echo(
+        f"log P(stepwise path, sequence) = {stepwise:.6f}"
+        if stepwise > -math.inf
+        else "The stepwise path is impossible."
+    )

@@ -1,0 +1,1 @@
+"""The Sequence lens: a hidden Markov model at work on a sequence."""

@@ -1,0 +1,130 @@
+"""The project's sequences: typed, loaded or sampled."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QInputDialog, QPlainTextEdit
+
+from gmstudio.formats.series import read_sequences
+from gmstudio.graph.progress import Progress
+from gmstudio.inference.sequences import sample_sequence
+from gmstudio.model.hmm import HiddenMarkovModel
+from gmstudio.model.series import Series, as_text, as_words
+from gmstudio.model.words import unused_name
+from gmstudio.session import warmup
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets import dialogs
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section
+
+_EDITABLE = 20_000
+"""Longer text is shown cut short: laying it all out in a text box would stall the window."""
+
+
+def hmm_of(bench: Bench) -> HiddenMarkovModel:
+    assert isinstance(bench.model, HiddenMarkovModel)
+    return bench.model
+
+
+class LibrarySection(Section):
+    chosen = Signal()
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench, self.names, self.tools = bench, Chips(most=8), Chips()
+        self.text = QPlainTextEdit(placeholderText="Type or paste the observations; ? is a missing one")
+        super().__init__("Sequence", self.names, self.text, self.tools)
+        self.text.setAccessibleName("Observations")
+        self.text.setFixedHeight(56)
+        self.text.setTabChangesFocus(True)
+        self.text.textChanged.connect(self._typed)
+        self.index = 0
+
+    @property
+    def current(self) -> Series | None:
+        sequences = self.bench.project.sequences
+        return sequences[min(self.index, len(sequences) - 1)] if sequences else None
+
+    def refresh(self) -> None:
+        sequences, current = self.bench.project.sequences, self.current
+        self.index = min(self.index, max(len(sequences) - 1, 0))
+        self.names.show_chips(
+            [Chip(s.name, partial(self._choose, i), checked=i == self.index) for i, s in enumerate(sequences)]
+        )
+        self.names.setVisible(bool(sequences))
+        text = current.text if current else ""
+        self.text.setReadOnly(len(text) > _EDITABLE)
+        if (shown := f"{text[:300]} …" if len(text) > _EDITABLE else text) != self.text.toPlainText():
+            self.text.blockSignals(True)
+            self.text.setPlainText(shown)
+            self.text.blockSignals(False)
+        self.tools.show_chips([
+            Chip("+ New", self._new),
+            Chip("Load…", self._load, hint="Plain text, FASTA, or the columns of a table"),
+            Chip("Sample…", self._sample, hint="Draw a sequence from the model"),
+            Chip("Delete", self._delete, enabled=current is not None),
+        ])  # fmt: skip
+
+    def _choose(self, index: int) -> None:
+        self.index = index
+        self.chosen.emit()
+
+    def _store(self, label: str, sequences: list[Series], gesture: object = None) -> None:
+        self.bench.document.apply(
+            label, lambda project: replace(project, sequences=tuple(sequences)), gesture
+        )
+
+    def _typed(self) -> None:
+        sequences = list(self.bench.project.sequences) or [Series("Sequence 1", "")]
+        sequences[self.index] = replace(sequences[self.index], text=self.text.toPlainText())
+        self._store("Edit sequence", sequences, ("type", sequences[self.index].name))
+
+    def _add(self, found: list[Series]) -> None:
+        sequences = list(self.bench.project.sequences)
+        self.index = len(sequences)
+        for series in found:
+            taken = {each.name for each in sequences}
+            sequences.append(
+                replace(series, name=unused_name(f"{series.name} ", taken, 2))
+                if series.name in taken
+                else series
+            )
+        self._store("Add sequence", sequences)
+
+    def _new(self) -> None:
+        self._add(
+            [Series(unused_name("Sequence ", {each.name for each in self.bench.project.sequences}), "")]
+        )
+        self.text.setFocus()
+
+    def _delete(self) -> None:
+        self._store(
+            "Delete sequence", [each for each in self.bench.project.sequences if each is not self.current]
+        )
+
+    def _load(self) -> None:
+        kinds = {"Sequences": [".txt", ".fasta", ".fa", ".fna", ".csv", ".tsv", ".xlsx", ".gz"]}
+        for path in dialogs.ask_open_paths(self, "Load sequences", kinds):
+            self.bench.worker[str(path)].submit(
+                f"Reading {path.name}", partial(_read, path), self._add, self.bench.complain
+            )
+
+    def _sample(self) -> None:
+        steps, confirmed = QInputDialog.getInt(
+            self, "Sample a sequence", "How many steps?", 300, 1, 10_000_000
+        )
+        if confirmed:
+            job = partial(_sampled, hmm_of(self.bench), steps, len(self.bench.project.sequences))
+            self.bench.worker["sample"].submit("Sampling", job, self._add, self.bench.complain)
+
+
+def _read(path: Path, progress: Progress) -> list[Series]:
+    return read_sequences(path)
+
+
+def _sampled(hmm: HiddenMarkovModel, steps: int, seed: int, progress: Progress) -> list[Series]:
+    warmup.prepare(progress, (warmup.recursions,))
+    return [Series("Sample", as_text(as_words(sample_sequence(hmm, steps, seed)[1], hmm.symbols)))]

@@ -1,0 +1,83 @@
+"""The model's tables and its kind of emission; unrolling it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QInputDialog, QLineEdit
+
+from gmstudio.model.errors import Error
+from gmstudio.model.hmm import MOST_UNROLLED
+from gmstudio.model.project import Project
+from gmstudio.model.series import Encoded
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.lenses.sequence.library import hmm_of
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section
+
+
+def set_symbols(bench: Bench, symbols: Sequence[str] | None) -> None:
+    bench.change_model("Change emissions", lambda _: hmm_of(bench).with_symbols(symbols))
+
+
+class SetupSection(Section):
+    def __init__(self, bench: Bench, seen: Callable[[], Encoded | None]) -> None:
+        self.bench, self._seen, self.tables, self.kinds = bench, seen, Chips(), Chips()
+        self.symbols = QLineEdit(placeholderText="Symbols, with commas between")
+        super().__init__("Model", self.tables, self.kinds, self.symbols)
+        self.symbols.setAccessibleName("Symbols")
+        self.symbols.editingFinished.connect(self._typed)
+
+    def refresh(self) -> None:
+        bench, hmm = self.bench, hmm_of(self.bench)
+        self.tables.show_chips(
+            [
+                Chip(
+                    f"{key.split()[-1].capitalize()} table",
+                    partial(bench.open_table, key),
+                    hint=hmm.term(key),
+                )
+                for key in hmm.factors
+            ]
+        )
+        self.kinds.show_chips([
+            Chip("Symbols", partial(set_symbols, bench, hmm.symbols or ("a", "b")), checked=hmm.symbols is not None),
+            Chip("Gaussian numbers", partial(set_symbols, bench, None), checked=hmm.symbols is None),
+            Chip("Unroll…", self._unroll, hint="A Bayesian network, in a new tab", enabled=hmm.symbols is not None),
+        ])  # fmt: skip
+        self.symbols.setVisible(hmm.symbols is not None)
+        if not self.symbols.isModified():
+            self.symbols.setText(", ".join(hmm.symbols or ()))
+
+    def _typed(self) -> None:
+        if self.symbols.isModified():
+            text = self.symbols.text()
+            self.symbols.setModified(False)
+            set_symbols(
+                self.bench,
+                [word.strip() for word in text.split("," if "," in text else None) if word.strip()],
+            )
+            self.refresh()
+
+    def _unroll(self) -> None:
+        hmm, seen = hmm_of(self.bench), self._seen()
+        known = [] if seen is None else seen[:MOST_UNROLLED].tolist()
+        steps, confirmed = QInputDialog.getInt(
+            self, "Unroll", "How many steps?", min(len(known), 10) or 5, 1, MOST_UNROLLED
+        )
+        if not confirmed or not hmm.symbols:
+            return
+        try:
+            network = hmm.unrolled(steps)
+        except Error as error:
+            self.bench.complain(error)
+            return
+        gap = 110 + 10 * min(len(hmm.states) + len(hmm.symbols), 24)
+        positions = {
+            f"{row}{k}": (250.0 * k, float(gap * (row == "X"))) for k in range(1, steps + 1) for row in "ZX"
+        }
+        evidence = {f"X{k}": hmm.symbols[symbol] for k, symbol in enumerate(known[:steps], 1) if symbol >= 0}
+        self.bench.tab_asked.emit(
+            Project(network, positions, evidence=evidence, title=f"{self.bench.document.name}, unrolled")
+        )

@@ -1,0 +1,93 @@
+"""Baum-Welch in the window, with its likelihood plotted as it climbs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLabel, QSpinBox
+
+from gmstudio.graph.progress import Progress
+from gmstudio.inference.baum_welch import Training, baum_welch
+from gmstudio.model.errors import Error
+from gmstudio.model.hmm import HiddenMarkovModel
+from gmstudio.model.series import Series
+from gmstudio.model.words import counted
+from gmstudio.session import warmup
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.lenses.sequence.library import hmm_of
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import Section, row
+from gmstudio.ui.widgets.plot import Plot
+from gmstudio.ui.widgets.text import Text
+
+
+class TrainingSection(Section):
+    def __init__(self, bench: Bench, current: Callable[[], Series | None]) -> None:
+        self.bench, self._current, self.buttons, self.note = bench, current, Chips(), Text(role="hint")
+        self.restarts, self.seed = QSpinBox(maximum=99, value=4), QSpinBox(maximum=9999)
+        self.plot = Plot("Log-likelihood of each run", "iteration")
+        options = row(QLabel("Restarts"), self.restarts, QLabel("Seed"), self.seed, None)
+        super().__init__("Train (Baum-Welch)", options, self.buttons, self.plot, self.note)
+        for box, name in ((self.restarts, "Restarts"), (self.seed, "Seed")):
+            box.setAccessibleName(name)
+            box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.plot.hide()
+        self._lane, self._latest = bench.worker["training"], list[list[list[float]]]()
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._draw)
+
+    def refresh(self) -> None:
+        current, filled = (
+            self._current(),
+            [series for series in self.bench.project.sequences if series.text.strip()],
+        )
+        chips = [
+            Chip(
+                "On this sequence",
+                partial(self._train, [current] if current else []),
+                enabled=current in filled,
+            )
+        ]
+        chips += [Chip(f"On all {len(filled)}", partial(self._train, filled))] if len(filled) > 1 else []
+        self.buttons.show_chips([Chip("Stop", self._lane.cancel)] if self._lane.wanted else chips)
+
+    def _train(self, sequences: list[Series]) -> None:
+        hmm, restarts, seed = hmm_of(self.bench), self.restarts.value(), self.seed.value()
+        latest = self._latest = [[]]
+
+        def job(progress: Progress) -> Training:
+            warmup.prepare(progress, (warmup.recursions,))
+            return baum_welch(
+                hmm,
+                [s.text for s in sequences],
+                restarts,
+                seed,
+                watch=partial(latest.__setitem__, 0),
+                progress=progress,
+            )
+
+        self._lane.submit("Training", job, partial(self._trained, hmm), self._stopped)
+        self.note.say("")
+        self.plot.show()
+        self._timer.start()
+        self.refresh()
+
+    def _draw(self) -> None:
+        self.plot.show_curves(self._latest[0])
+
+    def _stopped(self, why: Error | str) -> None:
+        self._timer.stop()
+        self._draw()
+        self.note.say(str(why))
+        self.refresh()
+
+    def _trained(self, start: HiddenMarkovModel, training: Training) -> None:
+        if self.bench.model is not start:
+            self._stopped("The model was edited during training, so the result was not applied.")
+            return
+        self.bench.change_model("Train", lambda _: training.model)
+        self._stopped(
+            f"The best of {counted(len(training.curves), 'run')} has log-likelihood {training.log_likelihood:.7g}."
+        )

@@ -12,3 +12,11 @@ def shared():
     if not os.environ.get("GMSTUDIO_CORPUS"):
         pytest.skip("GMSTUDIO_CORPUS is not set")
     return Path(os.environ["GMSTUDIO_CORPUS"])
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--actions", type=int, default=600, help="random actions in the stateful test of the window"
+    )
+    parser.addoption("--kills", type=int, default=5, help="how often to kill a process while it saves")
+    parser.addoption("--seed", type=int, default=0, help="for the stateful test of the window")

@@ -155,7 +155,10 @@ class Model(ABC):
     def row_name(self, factor: Factor, row: int) -> str:
         """Which of `factor.rows` this is, such as 'A = yes, B = no'."""
         if isinstance(factor, NoisyMax):
-            causes = [f"only {name} = {state}" for name in factor.scope[:-1] for state in self.variables[name].states
+            causes = [
+                f"only {name} = {state}"
+                for name in factor.scope[:-1]
+                for state in self.variables[name].states
             ]
             return [*causes, "no cause"][row]
         return self.describe(factor.scope[:-1], np.unravel_index(row, factor.shape[:-1]))

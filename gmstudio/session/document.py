@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,14 @@ class Selection:
         )
 
 
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
 class Document(QObject):
     changed = Signal()
     selected = Signal()
@@ -51,6 +60,9 @@ class Document(QObject):
         """`source` is the file that it came from; `path` is the project file that Save writes, if any."""
         super().__init__(parent)
         self.project, self.source, self.path = project, source, path
+        self.identity = secrets.token_hex(6)
+        self.stamp: tuple[int, int] | None = None
+        """What `path` looked like on disk when it was last read or written."""
         self.selection = Selection()
         self.history = QUndoStack(self)
 

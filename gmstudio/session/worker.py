@@ -61,7 +61,7 @@ class Lane:
 
     def __init__(self) -> None:
         self.wanted: _Request | None = None
-        self._running = False
+        self._thread: threading.Thread | None = None
         self._callbacks: tuple[Callable[[Any], None], Callable[[Error], None]] | None = None
 
     def submit(
@@ -88,12 +88,16 @@ class Lane:
         if callbacks:
             callbacks[1](Cancelled())
 
+    def join(self) -> None:
+        if self._thread:
+            self._thread.join()
+
     def _start(self) -> None:
-        if self.wanted and not self._running:
-            self._running = True
-            threading.Thread(
+        if self.wanted and not self._thread:
+            self._thread = threading.Thread(
                 target=self._work, args=(self.wanted, _mailbox()), name=THREAD_NAME, daemon=True
-            ).start()
+            )
+            self._thread.start()
 
     def _work(self, request: _Request, mailbox: _Mailbox) -> None:
         try:
@@ -102,7 +106,7 @@ class Lane:
             mailbox.posted.emit(partial(self._finish, request, None, error))
 
     def _finish(self, request: _Request, result: object, error: Exception | None) -> None:
-        self._running = False
+        self._thread = None
         if request is not self.wanted or not self._callbacks:
             self._start()
             return

@@ -48,6 +48,7 @@ def _collect() -> None:
 def run(application: QApplication, files: Sequence[str]) -> int:
     prepare(application)
     window = Window()
+    sys.excepthook = window.safety.report
     window.show()
     for file in files:
         window.tabs.open(Path(file))

@@ -15,6 +15,8 @@ from gmstudio.ui.tabs import Tabs
 from gmstudio.ui.widgets.text import no_mnemonic
 from gmstudio.ui.workspace import Workspace
 
+_ON_START_PAGE = ("Quit", "Paste", "Dark theme", "Mouse and keys")
+
 
 class Menus(QObject):
     def __init__(self, bar: QMenuBar, tabs: Tabs) -> None:
@@ -26,6 +28,9 @@ class Menus(QObject):
         for menu in MENUS:
             self._groups.append([])
             self._fill(bar.addMenu(menu.text), menu)
+        self._anytime = {
+            text for text in self._commands if text.startswith(("New ", "Open", *_ON_START_PAGE))
+        }
         tabs.changed.connect(self.refresh)
         tabs.added.connect(self._watch)
 
@@ -67,7 +72,9 @@ class Menus(QObject):
     def refresh(self) -> None:
         for text, command in self._commands.items():
             action = self.actions[text]
-            action.setEnabled(bool(command.enabled(self.tabs)))
+            action.setEnabled(
+                bool(command.enabled(self.tabs)) and (text in self._anytime or not self.tabs.idle)
+            )
             if command.checked:
                 action.setChecked(command.checked(self.tabs))
             if command.wording:

@@ -47,8 +47,8 @@ class StatusBar(QStatusBar):
         ]
         if project.drafts:
             parts.append(f"unfinished rows in {listed(project.drafts, most=3)}")
-        self.summary.say(" · ".join(parts))
-        self.result.say(workspace.lens.status)
+        self.summary.say("" if self.tabs.idle else " · ".join(parts))
+        self.result.say("" if self.tabs.idle else workspace.lens.status)
 
     def _poll(self) -> None:
         """Work that is over between two looks never shows, so quick answers do not flicker."""

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QTabBar, QTabWidget
 from gmstudio.formats import registry
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Point, Project
-from gmstudio.session.document import Document
+from gmstudio.session.document import Document, stamp_of
 from gmstudio.session.placing import placed
 from gmstudio.session.worker import Cancelled, Worker, wait_for
 from gmstudio.ui.canvas import shapes
@@ -39,11 +39,13 @@ class Tabs(QTabWidget):
     """There is always at least one."""
 
     changed = Signal()
+    file_failed = Signal(str)
     added = Signal(Workspace)
 
     def __init__(self) -> None:
         super().__init__(documentMode=True, movable=True, tabBarAutoHide=True)
         self.worker = Worker()
+        self._placeholder: Workspace | None = None
         self.tabBar().setExpanding(False)
         self.currentChanged.connect(self.changed)
 
@@ -57,15 +59,28 @@ class Tabs(QTabWidget):
     def workspaces(self) -> list[Workspace]:
         return [page for index in range(self.count()) if isinstance(page := self.widget(index), Workspace)]
 
-    def add(self, project: Project, source: Path | None = None, path: Path | None = None) -> Workspace:
-        """Open a project as it is. A tab that was never used makes way for it."""
+    @property
+    def idle(self) -> bool:
+        """Whether the only tab is a blank that nobody asked for or has used."""
+        return (
+            self.count() == 1
+            and self.current is self._placeholder
+            and not self.current.document.history.count()
+        )
+
+    def add(
+        self,
+        project: Project,
+        source: Path | None = None,
+        path: Path | None = None,
+        placeholder: bool = False,
+    ) -> Workspace:
+        """Open a project as it is. A blank tab that was never used makes way for it."""
+        only = self.workspaces if self.count() == 1 else []
         unused = [
             w
-            for w in self.workspaces
-            if self.count() == 1
-            and not w.document.history.count()
-            and not w.document.source
-            and not w.bench.model.diagram.nodes
+            for w in only
+            if not (w.document.history.count() or w.document.source or w.bench.model.diagram.nodes)
         ]
         in_a_row = {
             node: (260.0 * i, 0.0)
@@ -77,9 +92,10 @@ class Tabs(QTabWidget):
             source,
             path,
         )
+        self._placeholder = workspace if placeholder else None
         workspace.changed.connect(self._retitle)
         workspace.bench.tab_asked.connect(self.add_unsaved)
-        workspace.bench.open_documents = self._documents
+        workspace.bench.open_documents = self.documents
         index = self.addTab(workspace, "")
         self.tabBar().setTabButton(
             index,
@@ -94,7 +110,7 @@ class Tabs(QTabWidget):
         workspace.canvas.setFocus()
         return workspace
 
-    def _documents(self) -> list[Document]:
+    def documents(self) -> list[Document]:
         return [workspace.document for workspace in self.workspaces]
 
     def add_unsaved(self, project: Project) -> None:
@@ -113,7 +129,7 @@ class Tabs(QTabWidget):
     def close_tab(self, workspace: Workspace) -> None:
         if self.may_close(workspace):
             if self.count() == 1:
-                self.add(Project())
+                self.add(Project(), placeholder=True)
             if self.indexOf(workspace) >= 0:
                 self.removeTab(self.indexOf(workspace))
                 workspace.stop()
@@ -129,17 +145,20 @@ class Tabs(QTabWidget):
         return self.save(workspace) if choice == "Save" else choice is not None
 
     def open(self, path: Path) -> None:
-        """Read in the background. If the file is bad, the current tab says why and nothing else changes."""
+        """Read in the background. If the file is bad, the window says why and nothing else changes."""
         path = path.resolve()
         if opened := next((w for w in self.workspaces if w.document.path == path), None):
             self.setCurrentWidget(opened)
         else:
             self.worker[str(path)].submit(
-                f"Opening {path.name}", lambda _: registry.read(path), partial(self._read, path), self._failed
+                f"Opening {path.name}",
+                lambda _: (stamp_of(path), *registry.read(path)),
+                partial(self._read, path),
+                self._failed,
             )
 
-    def _read(self, source: Path, result: tuple[Project, registry.Format]) -> None:
-        project, format = result
+    def _read(self, source: Path, result: tuple[tuple[int, int] | None, Project, registry.Format]) -> None:
+        stamp, project, format = result
         example = source.is_relative_to(resource(""))
         if not example:
             _remember(source)
@@ -150,13 +169,16 @@ class Tabs(QTabWidget):
             else None
         )
         if format is registry.PROJECT and len(project.positions) == len(project.model.diagram.nodes):
-            self.add(project, source, path)
+            self.add(project, source, path).document.stamp = stamp
         else:
-            self._place(project, source, path)
+            self._place(project, source, path, stamp)
 
-    def _place(self, project: Project, source: Path | None, path: Path | None) -> None:
+    def _place(
+        self, project: Project, source: Path | None, path: Path | None, stamp: tuple[int, int] | None = None
+    ) -> None:
         def add(positions: dict[str, Point]) -> None:
             workspace = self.add(replace(project, positions=positions), source, path)
+            workspace.document.stamp = stamp
             if not source:
                 workspace.document.history.resetClean()
 
@@ -170,12 +192,20 @@ class Tabs(QTabWidget):
 
     def _failed(self, error: Error) -> None:
         if not isinstance(error, Cancelled):
-            self.current.bench.banner.post("file", str(error))
+            self.file_failed.emit(str(error))
 
     def save(self, workspace: Workspace, choose_name: bool = False) -> bool:
         document = workspace.document
         workspace.canvas.setFocus()  # which commits whatever is being typed
         path, project = document.path, document.project
+        if path and not choose_name and stamp_of(path) not in (document.stamp, None):
+            question = f"{path.name} may have been changed on disk since it was opened here."
+            choice = dialogs.ask(
+                self, question, "Overwriting it would lose those changes.", ["Save as…", "Overwrite"]
+            )
+            if choice is None:
+                return False
+            choose_name = choice == "Save as…"
         if choose_name or not path:
             suggestion = path or f"{document.name.replace('/', '-')}.gmproj"
             path = dialogs.ask_save_path(self, "Save as", suggestion, {registry.PROJECT.name: ".gmproj"})
@@ -186,6 +216,7 @@ class Tabs(QTabWidget):
             return False
         workspace.bench.banner.withdraw("file")
         document.source = document.path = path.resolve()
+        document.stamp = stamp_of(path)
         if document.project is project:
             document.history.setClean()
         _remember(document.path)

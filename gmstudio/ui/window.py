@@ -4,38 +4,58 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize
+from PySide6.QtCore import QEvent, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from gmstudio.model.project import Project
 from gmstudio.ui.menus import Menus
+from gmstudio.ui.safety import Safety
+from gmstudio.ui.start import StartPage
 from gmstudio.ui.statusbar import StatusBar
 from gmstudio.ui.tabs import Tabs
 from gmstudio.ui.topbar import TopBar
+from gmstudio.ui.widgets.banner import Banner
 from gmstudio.ui.widgets.layouts import column
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.tabs = Tabs()
+        self.tabs, body = Tabs(), QWidget()
         self.menus = Menus(self.menuBar(), self.tabs)
-        self.top, self.status, body = TopBar(self.menus), StatusBar(self.tabs), QWidget()
-        column(self.top, self.tabs, on=body, gap=0)
+        self.top, self.status, self.start = TopBar(self.menus), StatusBar(self.tabs), StartPage(self.menus)
+        column(self.top, self.tabs, self.start, on=body, gap=0)
         self.setCentralWidget(body)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        self.tabs.changed.connect(self._retitle)
-        self.tabs.add(Project())
+        self.banner = Banner(body, at_bottom=True)
+        """For what concerns the whole program; each tab has its own for its model."""
+        self.tabs.changed.connect(self._follow_tabs)
+        self.tabs.file_failed.connect(self._file_failed)
+        self.tabs.add(Project(), placeholder=True)
+        self.safety = Safety(self.tabs, self.banner)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
 
-    def _retitle(self) -> None:
-        document = self.tabs.current.document
-        self.setWindowTitle(f"{document.name.replace('[*]', '[*][*]')}[*] – gmstudio")
+    def _follow_tabs(self) -> None:
+        """The start page stands in for the blank tab that is there only because there must be one."""
+        document, idle = self.tabs.current.document, self.tabs.idle
+        self.start.setVisible(idle)
+        for part in (self.top, self.tabs):
+            part.setHidden(idle)
+        self.setWindowTitle(
+            "gmstudio[*]" if idle else f"{document.name.replace('[*]', '[*][*]')}[*] – gmstudio"
+        )
         self.setWindowModified(document.modified)
+
+    def _file_failed(self, words: str) -> None:
+        self.banner.post(words, words)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible() and self.start.isVisible():
+            self.start.draw_gallery()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -53,5 +73,6 @@ class Window(QMainWindow):
             return
         QSettings().setValue("geometry", self.saveGeometry())
         self.tabs.worker.drop()
+        self.safety.autosave.close()
         for workspace in self.tabs.workspaces:
             workspace.stop()

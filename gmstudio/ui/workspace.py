@@ -19,7 +19,7 @@ from gmstudio.ui.lenses.independence.lens import IndependenceLens
 from gmstudio.ui.lenses.lens import Lens
 from gmstudio.ui.panels.formula import FormulaStrip
 from gmstudio.ui.panels.table.panel import TablePanel
-from gmstudio.ui.widgets.layouts import column, split
+from gmstudio.ui.widgets.layouts import column, remember, split
 
 SomeLens = TypeVar("SomeLens", bound=Lens)
 
@@ -42,10 +42,10 @@ class Workspace(QWidget):
         self._upper = column(bench.stage, self.strip, on=upper, gap=0)
         self._upper.setStretch(0, 1)
         left = split(upper, self.table, vertical=True)
-        left.setSizes([1000, 200])
         self._panels.setMinimumWidth(320)
         whole = split(left, self._panels)
-        whole.setSizes([2000, 350])
+        for name, splitter, size in (("table height", left, 200), ("panel width", whole, 350)):
+            remember(splitter, name, size)
         column(whole, on=self)
 
         suitable = [kind for kind in LENSES if kind.suits(project.model)]

@@ -4,8 +4,10 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
+import gmstudio as gm
+from gmstudio.session import autosave
 from gmstudio.session.worker import THREAD_NAME, join_all
-from gmstudio.ui import app, theme
+from gmstudio.ui import app, safety, theme
 from gmstudio.ui.widgets import dialogs
 from gmstudio.ui.window import Window
 from tests.ui.user import User
@@ -31,6 +33,8 @@ def _unanswered(dialog):
 def user(studio, qtbot, tmp_path, monkeypatch):
     """A fresh window with someone in front of it. The test fails if it leaves a thread behind."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    for module in (autosave, safety):
+        monkeypatch.setattr(module, "data_folder", lambda: tmp_path / "data")
     if theme.current().dark:
         theme.apply(theme.LIGHT)
     window = Window()
@@ -38,6 +42,7 @@ def user(studio, qtbot, tmp_path, monkeypatch):
     window.show()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
+    window.tabs.add(gm.Project())
     watchdog = QTimer(window, interval=5000)
     watchdog.timeout.connect(lambda: (dialog := QApplication.activeModalWidget()) and _unanswered(dialog))
     watchdog.start()

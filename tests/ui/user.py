@@ -24,7 +24,9 @@ class User:
     model = property(lambda self: self.bench.model)
     table = property(lambda self: self.workspace.table.view)
     overlay = property(lambda self: self.canvas.scene.overlay)
-    banner = property(lambda self: " ".join(self.bench.banner.messages.values()))
+    banner = property(
+        lambda self: " ".join([*self.bench.banner.messages.values(), *self.window.banner.messages.values()])
+    )
 
     def settle(self):
         """Wait until all that was asked has been answered and drawn."""

@@ -306,10 +306,57 @@ class Canvas(GraphView):
                 self.document.select(hit)
         self.menu_asked.emit(event.globalPos())
 
+    def _select_next(self, step: int) -> None:
+        """Go through every node, then every edge, then every note."""
+        diagram, current = self.document.project.model.diagram, self.document.selection
+        choices = [
+            *(Selection((n,)) for n in diagram.nodes),
+            *(Selection(edges=frozenset([e])) for e in diagram.edges),
+        ]
+        choices += [selection_of([item]) for item in self.scene.items if isinstance(item, int)]
+        if choices:
+            chosen = choices[
+                (choices.index(current) + step) % len(choices) if current in choices else min(step, 0)
+            ]
+            self.document.select(chosen)
+            self.reveal([*chosen.nodes, *(end for edge in chosen.edges for end in edge[:2])])
+
+    def _select_towards(self, direction: tuple[int, int], adding: bool) -> None:
+        """The nearest node on that side of the last one selected."""
+        chosen, (ux, uy) = self.document.selection.nodes, direction
+        x, y = (
+            self.scene.centres[chosen[-1]]
+            if chosen
+            else (self.centre.x() - 1e6 * ux, self.centre.y() - 1e6 * uy)
+        )
+        offsets = {
+            n: (at[0] - x, at[1] - y)
+            for n, at in self.scene.centres.items()
+            if isinstance(n, str) and n not in chosen
+        }
+        costs = {
+            n: along + 2 * abs(dx * uy - dy * ux)
+            for n, (dx, dy) in offsets.items()
+            if (along := dx * ux + dy * uy) > 0
+        }
+        if costs:
+            nearest = min(costs, key=costs.__getitem__)
+            self.document.select(Selection((*chosen, nearest) if adding else (nearest,)))
+            self.reveal([nearest])
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step, selection = ARROWS.get(Qt.Key(event.key())), self.document.selection
         items = self.selected_items()
-        if step and self.nudges and items:
+        only = selection.nodes[0] if len(selection.nodes) == 1 else None
+        if event.key() in (Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight):
+            self._select_next(1 if event.key() == Qt.Key.Key_BracketRight else -1)
+        elif step and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._select_towards(step, adding=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        elif only and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.node_clicked.emit(only)
+        elif only and event.text() in list("123456789"[: len(self.scene.shapes[only].states)]):
+            self.state_clicked.emit(only, int(event.text()) - 1)
+        elif step and self.nudges and items:
             by = GRID if self.snap or not event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             moved = {
                 i: (self.scene.centres[i][0] + by * step[0], self.scene.centres[i][1] + by * step[1])

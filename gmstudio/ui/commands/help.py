@@ -20,11 +20,14 @@ _GESTURES = [
     ("Rename, or edit a note", "Double-click it"),
     ("Observe or retract a state", "Click its row on the node"),
     ("Select several", "Drag a box, or click with Ctrl"),
+    ("Select with the keyboard", "Ctrl+arrow (Shift adds); [ and ] go through nodes, edges and notes"),
+    ("Act on the selected node", "Return clicks it; 1 to 9 observe a state; the Menu key lists more"),
+    ("Find a variable or any command", "Ctrl+F or Ctrl+K"),
     ("Move the selection", "Drag it, or use the arrow keys"),
     ("Zoom", "Mouse wheel, or pinch"),
     ("Pan", "Drag with Space or the middle button held"),
     ("Change a probability", "Type in its cell, or drag the end of its bar"),
-    ("Step through the junction tree", "Left and Right; Up and Down for whole phases"),
+    ("Step through an algorithm", "Left and Right; Up and Down for whole phases"),
 ]
 
 
@@ -41,7 +44,7 @@ def _show_keys(tabs: Tabs) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     grid.show_list(("To", "Do this"), [*_GESTURES, *keys])
     column(grid, Text(f"gmstudio {version('gmstudio')}", "hint"), on=dialog, margins=(14, 10, 14, 10))
-    dialog.resize(600, 560)
+    dialog.resize(720, 560)
     dialog.show()
 
 

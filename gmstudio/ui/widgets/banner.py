@@ -16,9 +16,9 @@ from gmstudio.ui.widgets.text import Text, button
 class Banner(QWidget):
     """Each message has a topic; a new message replaces the old one on the same topic."""
 
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, over: QWidget, at_bottom: bool = False) -> None:
         super().__init__(over)
-        self._over = over
+        self._over, self._at_bottom = over, at_bottom
         self._frames: dict[str, QFrame] = {}
         self.messages: dict[str, str] = {}
         self._column = column(on=self)
@@ -27,6 +27,8 @@ class Banner(QWidget):
 
     def post(self, topic: str, text: str, actions: Sequence[Chip] = (), tone: str = "blocked") -> None:
         self.withdraw(topic)
+        for oldest in list(self._frames)[:-3]:
+            self.withdraw(oldest)
         frame, words = QFrame(), Text(text)
         frame.setProperty("role", f"card_{tone}")
         words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -49,8 +51,12 @@ class Banner(QWidget):
 
     def _fit(self) -> None:
         width = min(680, self._over.width() - 24)
+        height = max(self._column.totalHeightForWidth(width), 0)
         self.setGeometry(
-            (self._over.width() - width) // 2, 10, width, max(self._column.totalHeightForWidth(width), 0)
+            (self._over.width() - width) // 2,
+            self._over.height() - height - 10 if self._at_bottom else 10,
+            width,
+            height,
         )
         self.setVisible(bool(self._frames))
         self.raise_()

@@ -165,7 +165,7 @@ class Grid(QWidget):
         shown = self._page.shown = range(first, min(first + _PAGE, self._count))
         self._page.endResetModel()
         sample = [self._page.lines(index) for index in {*shown[:: len(shown) // 60 + 1], *shown[-12:]}]
-        most = 170 if self._tallest else 420
+        most = 170 if self._tallest else 480
         self._widths = [
             (column_width(heading[:5], texts, most), column_width(heading, texts, most))
             for heading, *texts in zip(self._page.headings, *sample, strict=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from typing import cast
+
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QBoxLayout, QLayout, QScrollArea, QSplitter, QWidget
 
 from gmstudio.ui.widgets.text import Text
@@ -48,6 +50,12 @@ def split(*widgets: QWidget, vertical: bool = False) -> QSplitter:
         splitter.addWidget(widget)
     splitter.setStretchFactor(0, 1)
     return splitter
+
+
+def remember(splitter: QSplitter, name: str, default: int) -> None:
+    """Give the second part the size that the user last dragged it to."""
+    splitter.setSizes([2000, cast(int, QSettings().value(name, default, int))])
+    splitter.splitterMoved.connect(lambda: QSettings().setValue(name, splitter.sizes()[1]))
 
 
 def clear(layout: QLayout) -> None:

@@ -75,6 +75,8 @@ class Timeline(QFrame):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self.isVisible()):
             return False
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
         key, starts = Qt.Key, [span.start for span in self.phases.values()]
         targets = {
             key.Key_Left: self.position - 1,

@@ -82,15 +82,28 @@ class SequenceLens(Lens):
         return [*super().listens(), (canvas.edge_clicked, opened)]
 
     def node_actions(self, name: str) -> Sequence[Chip]:
-        loop = partial(self.bench.document.apply, "Add a self-loop", lambda project: edits.connect(project, name, name))
-        return [Chip("Edit its emissions", partial(self.bench.open_table, hmm_of(self.bench).emission_key)), Chip("Add a self-loop", loop)]
+        loop = partial(
+            self.bench.document.apply, "Add a self-loop", lambda project: edits.connect(project, name, name)
+        )
+        return [
+            Chip("Edit its emissions", partial(self.bench.open_table, hmm_of(self.bench).emission_key)),
+            Chip("Add a self-loop", loop),
+        ]
 
     def _show_filtered(self, filtered: bool) -> None:
         self.strip.filtered = filtered
         self.strip.update()
-        hints = {"Smoothed": "The strip shows each state given the whole sequence", "Filtered": "The strip shows each state given the steps so far"}
+        hints = {
+            "Smoothed": "The strip shows each state given the whole sequence",
+            "Filtered": "The strip shows each state given the steps so far",
+        }
         kinds = zip(hints.items(), (False, True), strict=True)
-        self._strip_kinds.show_chips([Chip(text, partial(self._show_filtered, on), hint=hint, checked=on == filtered) for (text, hint), on in kinds])
+        self._strip_kinds.show_chips(
+            [
+                Chip(text, partial(self._show_filtered, on), hint=hint, checked=on == filtered)
+                for (text, hint), on in kinds
+            ]
+        )
 
     def _seen(self) -> Encoded | None:
         return self.strip.tracks.analysis.seen if self.strip.tracks and self.strip.isEnabled() else None
@@ -118,7 +131,7 @@ class SequenceLens(Lens):
     def _present(self) -> None:
         hmm, tracks = hmm_of(self.bench), self.strip.tracks if self.strip.isEnabled() else None
         index, few = hmm.diagram.position, len(hmm.states) <= 6
-        chances = {edge: hmm.transition[index[edge.a], index[edge.b]] for edge in hmm.diagram.edges}
+        chances = {edge: float(hmm.transition[index[edge.a], index[edge.b]]) for edge in hmm.diagram.edges}
         edges = {
             edge: EdgeLook(width=round(1.2 + 1.2 * p, 1), label=_chance(p) if few else "")
             for edge, p in chances.items()

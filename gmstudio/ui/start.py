@@ -1,0 +1,112 @@
+"""The start page: new, open, recent files, and a gallery of examples."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QScrollArea, QToolButton, QWidget
+
+from gmstudio.formats import registry
+from gmstudio.model.project import KINDS, Project
+from gmstudio.ui import theme
+from gmstudio.ui.canvas import shapes
+from gmstudio.ui.canvas.overlay import NodeLook, Overlay
+from gmstudio.ui.canvas.paint import paint_scene
+from gmstudio.ui.canvas.scene import Scene
+from gmstudio.ui.menus import Menus
+from gmstudio.ui.resources import examples
+from gmstudio.ui.tabs import recent_files
+from gmstudio.ui.widgets.layouts import Section, clear, column, row
+from gmstudio.ui.widgets.text import Text, button, elided, tip
+
+_THUMBNAIL = QSize(184, 104)
+
+
+def thumbnail(project: Project, ratio: float) -> QPixmap:
+    scene, picture = Scene(), QPixmap(_THUMBNAIL * ratio)
+    scene.set_picture(
+        dict(shapes.model_shapes(project.model, cards=False).items()),
+        dict(project.positions.items()),
+        project.model.diagram.edges,
+    )
+    scene.set_overlay(Overlay(other_nodes=NodeLook("accent_soft", "accent")))
+    area = scene.extent().adjusted(-24, -24, 24, 24)
+    zoom = min(_THUMBNAIL.width() / area.width(), _THUMBNAIL.height() / area.height())
+    picture.setDevicePixelRatio(ratio)
+    picture.fill(theme.current()["canvas"])
+    with QPainter(picture) as painter:
+        painter.translate(QRectF(0, 0, _THUMBNAIL.width(), _THUMBNAIL.height()).center())
+        painter.scale(zoom, zoom)
+        painter.translate(-area.center())
+        paint_scene(painter, scene, theme.current(), area, max(zoom, 0.2))
+    return picture
+
+
+class StartPage(QScrollArea):
+    def __init__(self, menus: Menus) -> None:
+        super().__init__(widgetResizable=True)
+        self.tabs, self._recent, self._gallery = menus.tabs, column(gap=2), QGridLayout()
+        self._tiles: dict[Path, QToolButton] = {}
+        new = [
+            button(f"New {kind.kind}", menus.actions[f"New {kind.kind}"].trigger, "link") for kind in KINDS
+        ]
+        left, content = QWidget(), QWidget()
+        left.setFixedWidth(250)
+        greeting = column(
+            Text("gmstudio", "display"),
+            Text("Draw a probabilistic model, ask it a question, and see why.", "hint"),
+        )
+        opening = column(*new, button("Open a file…", menus.actions["Open…"].trigger, "link"), gap=2)
+        column(greeting, Section("Start", opening), Section("Recent", self._recent), None, on=left, gap=24)
+        self._gallery.setSpacing(10)
+        row(
+            left,
+            column(Section("Examples", row(self._gallery, None)), None),
+            on=content,
+            margins=(36, 26, 20, 20),
+            gap=24,
+        ).setStretch(1, 1)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(content)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        clear(self._recent)
+        for path in recent_files():
+            self._recent.addWidget(
+                button(elided(path.name, 240), partial(self.tabs.open, path), "link", str(path))
+            )
+        if not recent_files():
+            self._recent.addWidget(Text("Files that you open will be listed here.", "hint"))
+        QTimer.singleShot(0, self, self.draw_gallery)
+
+    def draw_gallery(self) -> None:
+        for path in examples():
+            project = registry.load_project(path)
+            if path not in self._tiles:
+                self._tiles[path] = tile = QToolButton()
+                tile.setText(elided(project.title, _THUMBNAIL.width() + 8, 12))
+                tile.setIconSize(_THUMBNAIL)
+                tile.setProperty("role", "tile")
+                tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+                tile.setFixedWidth(_THUMBNAIL.width() + 24)
+                tile.setToolTip(tip("\n".join([project.title, *(note.text for note in project.notes[:1])])))
+                tile.setCursor(Qt.CursorShape.PointingHandCursor)
+                tile.clicked.connect(partial(self._open, path))
+            self._tiles[path].setIcon(QIcon(thumbnail(project, self.devicePixelRatioF())))
+        self._flow()
+
+    def _open(self, path: Path, checked: bool = False) -> None:
+        self.tabs.open(path)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._flow()
+
+    def _flow(self) -> None:
+        across = max((self.width() - 334) // (_THUMBNAIL.width() + 34), 1)
+        for index, tile in enumerate(self._tiles.values()):
+            self._gallery.removeWidget(tile)
+            self._gallery.addWidget(tile, *divmod(index, across))

@@ -1,0 +1,87 @@
+"""Projects as format version 1 wrote them. These files never change: every later version must open them whole."""
+
+import math
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import gmstudio as gm
+from gmstudio.model.project import Note, Scenario
+from gmstudio.model.structure import Edge
+from tests.models import binary_net
+
+FOLDER = Path(__file__).parent / "version1"
+
+
+def load(name):
+    project = gm.load_project(FOLDER / f"{name}.gmproj")
+    assert project.title == name.capitalize() and project.notes == (
+        Note("Ünïcode <b>note</b>\nsecond line", (10, -120)),
+    )
+    assert list(project.positions.values())[:2] == [(0, 0), (240, 60.5)]
+    return project
+
+
+def test_a_bayesian_network():
+    project = load("bayesian")
+    assert project.model.variables["A"] == gm.Variable("A", ("yes", "no"), "The first", "Long A", "exposure")
+    assert project.situation == Scenario("", {"C": "yes", "B": (1, 0.5, 0)}, {"A": "no"})
+    assert project.scenarios == (Scenario("Both", {"C": "no", "B": (0, 1, 1)}, {"A": "yes"}),)
+    assert project.claims == (gm.Claim(("A",), ("C",), ("B",), False),) and project.lens == "Independence"
+    assert project.drafts == {"B": {1: (0.5, 0.5, 0.5)}} and project.confidence == {Edge("A", "B"): 0.85}
+    assert project.counts == {"B": gm.Factor("AB", [[1, 2, 7], [0, 0, 0]])} and isinstance(
+        project.model.factors["C"], gm.NoisyMax
+    )
+    beliefs = gm.Engine(project.model).beliefs(project.evidence, project.interventions)
+    assert math.exp(beliefs.log_evidence) == approx(0.5 * 0.1 + 0.4 * 0.5 * (1 - 0.9 * 0.7))
+
+
+@pytest.mark.parametrize(("name", "kind"), [("markov", gm.MarkovNet), ("factors", gm.FactorGraph)])
+def test_undirected_models(name, kind):
+    project = load(name)
+    assert type(project.model) is kind and project.model.scopes == (("B", "A"), ("A", "C"), ())
+    assert math.exp(gm.Engine(project.model).log_partition()) == approx(2.5 * (9 * 3 + 12 * 3))
+
+
+def test_hidden_markov_models():
+    project, gaussian = load("categorical"), load("gaussian").model
+    assert [(s.name, s.text) for s in project.sequences] == [("One", "a b ? c"), ("Two", "cca")]
+    assert project.drafts == {"Transition": {0: (0.9, 0.9)}} and project.model.symbols == ("a", "b", "c")
+    assert math.exp(gm.forward(project.model, "a").log_likelihood) == approx(0.34)
+    assert gaussian.emission.tolist() == [[-1.5, 1], [2, 0.5]] and gaussian.transition.tolist() == [
+        [0.7, 0.3],
+        [0.2, 0.8],
+    ]
+
+
+SAVER = """
+import sys, gmstudio as gm
+versions = [gm.load(path) for path in sys.argv[2:]]
+print(flush=True)
+while True:
+    for model in versions:
+        gm.save(model, sys.argv[1])
+"""
+
+
+def test_a_kill_while_saving_damages_nothing(tmp_path, request):
+    rng, target = np.random.default_rng(0), tmp_path / "work.gmproj"
+    versions = [
+        binary_net({"A": 0.5, **{f"A K{i}": rng.random(2) for i in range(count)}}) for count in (3, 40)
+    ]
+    for model, name in zip([*versions, versions[0]], ["small", "large", "work"], strict=True):
+        gm.save(model, tmp_path / f"{name}.gmproj")
+    for _ in range(request.config.getoption("kills")):
+        with subprocess.Popen(
+            [sys.executable, "-c", SAVER, target, tmp_path / "small.gmproj", tmp_path / "large.gmproj"],
+            stdout=subprocess.PIPE,
+        ) as saver:
+            assert saver.stdout.readline()
+            time.sleep(rng.uniform(0.005, 0.03))
+            saver.kill()
+        assert gm.load(target) in versions

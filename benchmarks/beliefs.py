@@ -64,11 +64,13 @@ def pyagrum_times(path: Path, sets: list[dict[str, str]]) -> list[float]:
 
 
 def run(short: bool) -> None:
-    heading(
-        "New evidence, then every marginal", "Network", "Variables", "gmstudio, ms", "pyAgrum, ms", "Ratio"
-    )
+    compare_beliefs("New evidence, then every marginal", networks("alarm" if short else NAMES))
+
+
+def compare_beliefs(title: str, paths: dict[str, Path]) -> None:
+    heading(title, "Network", "Variables", "gmstudio, ms", "pyAgrum, ms", "Ratio")
     ratios = []
-    for name, path in networks("alarm" if short else NAMES).items():
+    for name, path in paths.items():
         model = gm.load(path)
         engine, sets, durations = gm.Engine(model), evidence_sets(model, 11), []
         engine.beliefs()

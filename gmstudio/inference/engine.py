@@ -66,6 +66,15 @@ class Engine:
                 self._blame(evidence, progress)
         return Beliefs(self.model, self._spans, values, log_total - log_z if evidence else 0.0)
 
+    def log_evidence(
+        self, evidence: Evidence, do: Mapping[str, str] | None = None, progress: Progress = unwatched
+    ) -> float:
+        """log P(evidence) alone, which takes only the collect pass. It is minus infinity if that is 0."""
+        with self._lock:
+            log_z = self.log_partition(progress)
+            self._load(do)
+            return self._circuit.log_total(self._findings(evidence), progress) - log_z
+
     def log_partition(self, progress: Progress = unwatched) -> float:
         """log Z: the log of the sum, over all joint states, of the product of the tables."""
         if self.model.directed:
@@ -103,21 +112,18 @@ class Engine:
         evidence, model = evidence or {}, self.model
         names = model.graph.variables if over is None else model.graph.known(over)
         with self._lock:
-            log_z = self.log_partition(progress)
-            self._load(do)
-            findings = self._findings(evidence)
-            log_total = self._circuit.log_total(findings, progress)
-            if log_total == -math.inf:
+            log_z, log_evidence = self.log_partition(progress), self.log_evidence(evidence, do, progress)
+            if log_evidence == -math.inf:
                 self._blame(evidence, progress)
             if over is None and model.decomposed is model:
-                log_best, states = self._circuit.maximum(findings, progress)
+                log_best, states = self._circuit.maximum(self._findings(evidence), progress)
             else:
                 cut = model.intervene(do) if do else model
                 log_best, states = oneoff.most_probable(cut, names, evidence, self.memory_limit, progress)
         assignment = {
             name: model.variables[name].states[state] for name, state in zip(names, states, strict=True)
         }
-        return Explanation(assignment, log_best - log_z, log_total - log_z)
+        return Explanation(assignment, log_best - log_z, log_evidence)
 
     def _load(self, do: Mapping[str, str] | None) -> None:
         """Bring the circuit's tables up to date. A forced variable keeps its scope, and so the plan."""

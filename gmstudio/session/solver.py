@@ -98,14 +98,12 @@ class Solver(QObject):
 
     def solve(self) -> None:
         self._asked, self.error = self._document.project, None
-        if self._asked.model.sequential:
-            return
-        self._lane.submit(
-            "Propagating",
-            partial(self.engines.answer, self._asked, self.method),
-            self._answered,
-            self._failed,
-        )
+        if self._asked.model.variables and not self._asked.model.sequential:
+            job = partial(self.engines.answer, self._asked, self.method)
+            self._lane.submit("Propagating", job, self._answered, self._failed)
+        else:
+            self._lane.drop()
+            self.answer = None
         self.updated.emit()
 
     def use(self, method: Method) -> None:

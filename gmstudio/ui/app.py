@@ -6,12 +6,14 @@ import gc
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from gmstudio.session import warmup
 from gmstudio.session.worker import join_all
 from gmstudio.ui import theme
 from gmstudio.ui.commands.view import preferred_theme
@@ -45,6 +47,10 @@ def _collect() -> None:
         gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
 
 
+def _ignore(outcome: object) -> None:
+    """Whoever needs the engine will ask for it again, and hear of any trouble then."""
+
+
 def run(application: QApplication, files: Sequence[str]) -> int:
     prepare(application)
     window = Window()
@@ -52,6 +58,11 @@ def run(application: QApplication, files: Sequence[str]) -> int:
     window.show()
     for file in files:
         window.tabs.open(Path(file))
+    # The engine loads, or on the first run compiles, while the user is still choosing what to open.
+    warm_up = partial(
+        window.tabs.worker["warm-up"].submit, "Loading the engine", warmup.prepare, _ignore, _ignore
+    )
+    QTimer.singleShot(400, window, warm_up)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     status = application.exec()
     join_all(seconds=3)

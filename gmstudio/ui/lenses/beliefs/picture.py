@@ -71,7 +71,13 @@ def status(solver: Solver) -> str:
     if solver.stale:
         return "Computing…"
     if not answer:
-        return "P(evidence) = 0" if isinstance(solver.error, ImpossibleEvidence) else "No beliefs"
+        return (
+            "P(evidence) = 0"
+            if isinstance(solver.error, ImpossibleEvidence)
+            else "No beliefs"
+            if solver.error
+            else ""
+        )
     beliefs, parts = answer.beliefs, []
     if answer.log_partition is not None and not answer.project.model.directed:
         parts.append(f"Z = {from_log(answer.log_partition, 6)}")

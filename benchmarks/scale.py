@@ -1,0 +1,173 @@
+"""From file to first beliefs, memory, small changes, models never tuned to, and growth with size."""
+
+from __future__ import annotations
+
+import multiprocessing
+import random
+import statistics
+import sys
+import tempfile
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyagrum as gum
+
+import gmstudio as gm
+from benchmarks.beliefs import compare_beliefs, evidence_sets
+from benchmarks.common import heading, ms, networks, report, seconds, times
+from gmstudio.model import edits
+from gmstudio.session import warmup
+
+
+def generated(parents: Callable[[int], list[int]], count: int, states: int = 2) -> gm.BayesNet:
+    rng, names = np.random.default_rng(count), [f"V{i}" for i in range(count)]
+    scopes = [[*(names[p] for p in parents(i) if p >= 0), names[i]] for i in range(count)]
+    tables = [
+        gm.Factor(scope, rng.dirichlet(np.ones(states), [states] * (len(scope) - 1))) for scope in scopes
+    ]
+    return gm.BayesNet([gm.Variable(name, [f"s{s}" for s in range(states)]) for name in names], tables)
+
+
+def banded(count: int) -> gm.BayesNet:
+    """A random DAG whose arrows are short, so its width does not grow with its size."""
+    return generated(lambda i: random.Random(i).sample(range(i - 8, i), 2), count, 3)
+
+
+FRESH = {
+    "chain of 2,000": lambda: generated(lambda i: [i - 1], 2000, 4),
+    "14 × 14 grid": lambda: generated(lambda i: [i - 14, i - 1 if i % 14 else -1], 196),
+    "naive Bayes, 1,000 children": lambda: generated(lambda i: [0 if i else -1], 1001, 5),
+    "40 states each": lambda: generated(lambda i: [i - 1, i - 2], 30, 40),
+    "random DAG of 3,000": lambda: banded(3000),
+}
+
+
+def _ours(path: Path) -> None:
+    gm.Engine(gm.load(path)).beliefs()
+
+
+def _theirs(kind: str, path: Path) -> None:
+    network = gum.loadBN(str(path))
+    engine = getattr(gum, kind)(network)
+    engine.makeInference()
+    for node in network.nodes():
+        engine.posterior(node)
+
+
+def _peak(work: Callable[[Path], None], path: Path, tiny: Path) -> int:
+    """Resident bytes at their highest, above those of the same process once it has done a tiny model."""
+    work(tiny)
+    idle = _resident("VmRSS")
+    work(path)
+    return _resident("VmHWM") - idle
+
+
+def _resident(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
+def run(short: bool) -> None:
+    kinds = "LazyPropagation", "ShaferShenoyInference"
+    for exercise in warmup.EXACT:
+        exercise()
+    heading("File to first beliefs", "Network", "gmstudio, ms", "pyAgrum, ms", "Ratio")
+    for name, path in networks(
+        "alarm" if short else "water barley pathfinder diabetes pigs munin2 munin"
+    ).items():
+        ours, theirs = (
+            seconds(partial(_ours, path), 3),
+            min(seconds(partial(_theirs, kind, path), 3, 1) for kind in kinds),
+        )
+        report(name, ms(ours), ms(theirs), times(theirs / ours))
+
+    heading("Peak memory above the idle process", "Network", "gmstudio, MB", "pyAgrum, MB", "Share")
+    for name, path in networks(
+        "" if short or sys.platform != "linux" else "water barley munin link munin1"
+    ).items():
+        works = [_ours] + [partial(_theirs, kind) for kind in kinds if name not in ("link", "munin1")]
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            ours, *peers = (pool.apply(_peak, (work, path, networks("asia")["asia"])) / 1e6 for work in works)
+        report(
+            name,
+            f"{ours:.0f}",
+            f"{min(peers):.0f}" if peers else "",
+            f"{ours / min(peers):.2f}" if peers else "",
+        )
+
+    heading(
+        "One change, beside a full update",
+        "Network",
+        "Full, ms",
+        "One finding, ms",
+        "One cell, ms",
+        "Gains",
+        "Beliefs that change",
+        "Collect's share",
+    )
+    for name, path in networks("alarm" if short else "andes diabetes pigs link munin2 munin").items():
+        engine = gm.Engine(gm.load(path))
+        sets = evidence_sets(engine.model, 15)
+        full = statistics.median(seconds(partial(engine.beliefs, evidence), 1) for evidence in sets)
+        findings, cells, moved, before = [], [], [], engine.beliefs(sets[0])
+        for gone, key in zip(sets[0], random.Random(0).sample(list(engine.model.factors), 15), strict=False):
+            engine.beliefs(sets[0])
+            fewer = {name: state for name, state in sets[0].items() if name != gone}
+            findings.append(seconds(partial(engine.beliefs, fewer), 1))
+            after = engine.beliefs(fewer)
+            moved.append(np.mean([not np.allclose(after.row(n), before.row(n), 1e-12, 0) for n in after]))
+            engine.beliefs(sets[0])
+            rows = engine.model.factors[key].rows.copy()
+            rows[0] = 0.9 * rows[0] + 0.1 / rows.shape[1]
+            changed = engine.with_model(
+                engine.model.with_table(key, engine.model.factors[key].with_rows(rows))
+            )
+            cells.append(seconds(partial(changed.beliefs, sets[0]), 1))
+        finding, cell = statistics.median(findings), statistics.median(cells)
+        collect = seconds(partial(engine.log_evidence, sets[0])) / seconds(partial(engine.beliefs, sets[0]))
+        gains = f"{times(full / finding)}, {times(full / cell)}"
+        report(
+            name, ms(full), ms(finding), ms(cell), gains, f"{statistics.median(moved):.0%}", f"{collect:.0%}"
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {name: Path(folder) / f"{index}.bif" for index, name in enumerate([] if short else FRESH)}
+        for name, path in paths.items():
+            gm.save(FRESH[name](), path)
+        compare_beliefs("New evidence on generated models", paths)
+
+        heading("Ten times the nodes", "Work", "Small, ms", "Large, ms", "Time", "Memory")
+        small, large = (
+            _costs(banded(count), Path(folder) / "p.gmproj")
+            for count in ((10, 100) if short else (1000, 10_000))
+        )
+        for work in small:
+            report(
+                work,
+                ms(small[work][0]),
+                ms(large[work][0]),
+                *(times(large[work][i] / small[work][i]) for i in (0, 1)),
+            )
+
+
+def _costs(model: gm.BayesNet, path: Path) -> dict[str, tuple[float, int]]:
+    project, engine = gm.Project(model, dict.fromkeys(model.variables, (0.0, 0.0))), gm.Engine(model)
+    first, *_, last = model.variables
+    works = {
+        "save": partial(gm.save, project, path),
+        "open": partial(gm.load_project, path),
+        "edit": partial(edits.connect, project, first, last),
+        "separation": partial(gm.separation, model, first, last),
+        "planning": partial(gm.Engine, model),
+        "inference": partial(engine.beliefs, {last: "s0"}),
+    }
+    costs = {}
+    for name, work in works.items():
+        duration = seconds(work)
+        tracemalloc.start()
+        work()
+        costs[name] = duration, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return costs

@@ -1,0 +1,200 @@
+"""Frames on munin beside a scene of stock Qt items; frames while the worker is busy; clicks; launching."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSettings, QStandardPaths, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView
+
+import gmstudio as gm
+from benchmarks.common import heading, ms, network_file, report, seconds, times
+from gmstudio.session import warmup
+from gmstudio.session.placing import arranged
+from gmstudio.session.process import Errand
+from gmstudio.ui import app
+from gmstudio.ui.canvas.canvas import Canvas
+from gmstudio.ui.canvas.gestures import Move
+from gmstudio.ui.lenses import LENSES, IndependenceLens
+from gmstudio.ui.window import Window
+
+BARE = "from PySide6.QtWidgets import *; a = QApplication([]); w = QMainWindow(); w.show(); a.processEvents()"
+OURS = (
+    "from gmstudio import cli; from gmstudio.ui import app; a = app.start(); app.prepare(a); "
+    "w = app.Window(); w.show(); a.processEvents(); import os; os._exit(0)"
+)
+
+
+def settle(window: Window) -> None:
+    while window.tabs.worker.activity or window.tabs.current.bench.worker.activity:
+        QApplication.processEvents()
+    QApplication.processEvents()
+
+
+def frames(step: Callable[[int], None], count: int) -> list[float]:
+    return [seconds(partial(step, index), 1) for index in range(count)]
+
+
+class Stock(QGraphicsView):
+    """As many plain rectangles and lines, in the same places, through the same camera."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__()
+        self.items_ = QGraphicsScene(self)
+        self.boxes = {
+            name: self.items_.addRect(area, brush=Qt.GlobalColor.white)
+            for name, area in canvas.scene.areas.items()
+        }
+        for edge in canvas.scene.edges:
+            self.items_.addLine(canvas.scene.route(edge).line)
+        self.items_.setSceneRect(QRectF(-1e6, -1e6, 2e6, 2e6))
+        self.setScene(self.items_)
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.resize(canvas.size())
+        self.show()
+        QApplication.processEvents()
+
+    def look_at(self, centre: QPointF, zoom: float) -> None:
+        self.resetTransform()
+        self.scale(zoom, zoom)
+        self.centerOn(centre)
+
+
+def _gestures(canvas: Canvas, node: str, count: int) -> dict[str, tuple[float, float]]:
+    canvas.fit()
+    stock, whole, spot = Stock(canvas), (canvas.centre, canvas.zoom), canvas.scene.areas[node].center()
+    cameras = {
+        "pan, whole model": lambda i: (whole[0] + QPointF(2 * i, i) / whole[1], whole[1]),
+        "zoom, whole model to 100%": lambda i: (spot, whole[1] ** (1 - i / count)),
+        "pan at 100%": lambda i: (spot + QPointF(9 * i, 3 * i), 1.0),
+        "drag at 100%": lambda i: (spot, 1.0),
+    }
+    found = {}
+    for name, camera in cameras.items():
+        move = Move(canvas, node, spot) if name.startswith("drag") else None
+
+        def ours(i: int, camera=camera, move=move) -> None:
+            if move:
+                move.move(spot + QPointF(3 * i, i))
+            canvas.look_at(*camera(i))
+            canvas.repaint()
+
+        def theirs(i: int, camera=camera, move=move) -> None:
+            if move:
+                stock.boxes[node].setPos(3 * i, i)
+            stock.look_at(*camera(i))
+            stock.viewport().repaint()
+
+        found[name] = statistics.mean(frames(ours, count)), statistics.mean(frames(theirs, count))
+        if move:
+            move.cancel()
+    stock.close()
+    return found
+
+
+def _compile_afresh(progress) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NUMBA_CACHE_DIR"] = cache
+        errand = Errand(warmup.ordering)
+        del os.environ["NUMBA_CACHE_DIR"]
+        errand.result("Compiling", progress)
+
+
+def run(short: bool) -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    QStandardPaths.setTestModeEnabled(True)
+    heading("Launch to a usable window", "gmstudio, ms", "bare PySide6, ms", "Cost")
+    ours, bare = (
+        seconds(
+            partial(subprocess.run, [sys.executable, "-c", code], check=True, capture_output=True),
+            1 if short else 7,
+            9,
+        )
+        for code in (OURS, BARE)
+    )
+    report(ms(ours), ms(bare), times(ours / bare))
+    if not (path := network_file("alarm" if short else "munin")):
+        return
+    application = QApplication.instance() or QApplication([])
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    app.prepare(application)
+    window, count = Window(), 3 if short else 60
+    window.resize(1400, 860)
+    window.show()
+    window.tabs.open(path)
+    settle(window)
+    workspace, canvas, model = (
+        window.tabs.current,
+        window.tabs.current.canvas,
+        window.tabs.current.bench.model,
+    )
+    first, *_, last = model.variables
+    node = list(model.variables)[len(model.variables) // 2]
+
+    heading(f"A frame on {path.stem}", "Lens", "Gesture", "gmstudio, ms", "stock items, ms", "Cost")
+    for lens in (lens for lens in reversed(LENSES) if lens.suits(model)):
+        workspace.use_lens(lens)
+        if lens is IndependenceLens:
+            workspace.lens.question.set_sets(([first], [last], []))
+        settle(window)
+        for name, (ours, stock) in _gestures(canvas, node, count).items():
+            report(lens.title, name, ms(ours), ms(stock), times(ours / stock))
+
+    def pan(i: int) -> None:
+        canvas.look_at(canvas.scene.areas[node].center() + QPointF(i % 50, 0), 0.6)
+        canvas.repaint()
+        QApplication.processEvents()
+
+    heading("95th-percentile frame while the worker is busy", "Work", "Frame, ms", "Idle frame, ms", "Cost")
+    idle, boxes = float(np.percentile(frames(pan, count), 95)), dict.fromkeys(model.variables, (200, 100))
+    cases = gm.sample(model, 500)
+    table = gm.learning.cases.Cases.of(
+        {n: np.array(v.states)[cases[:, i]] for i, (n, v) in enumerate(list(model.variables.items())[:150])}
+    )
+    jobs = {
+        "loading": lambda _: gm.load(path),
+        "laying out": partial(arranged, model.graph, boxes),
+        "planning": lambda progress: gm.Engine(model, progress=progress),
+        "first compilation": _compile_afresh,
+        "learning": lambda progress: gm.learn_structure(table, progress=progress),
+    }
+    gm.learn_structure(table)
+    for name, job in list(jobs.items())[: 1 if short else None]:
+        durations: list[float] = []
+        while len(durations) < count:
+            window.tabs.worker["busy"].submit(name, job, lambda _: None, print)
+            while window.tabs.worker.activity:
+                durations += frames(lambda _, done=len(durations): pan(done), 1)
+        report(name, ms(busy := float(np.percentile(durations, 95))), ms(idle), times(busy / idle))
+
+    heading("Click on a state to repainted bars", "Whole, ms", "Engine, ms", "Frame, ms", "Beyond the engine")
+    engine = seconds(partial(gm.Engine(model).beliefs, {node: model.variables[node].states[0]}))
+    likeliest, durations = int(np.argmax(workspace.bench.solver.answer.beliefs.row(node))), []
+    for _ in range(count // 3):
+        point, start = (
+            canvas.to_view(canvas.state_rows(node)[likeliest].center()).toPoint(),
+            time.perf_counter(),
+        )
+        QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=point)
+        while workspace.bench.solver.stale:
+            QApplication.processEvents()
+            time.sleep(0.0002)
+        QApplication.processEvents()
+        durations.append(time.perf_counter() - start)
+    whole, frame = statistics.median(durations), seconds(window.repaint, 9)
+    report(ms(whole), ms(engine), ms(frame), f"{(whole - engine) / frame:.1f} frames")
+    workspace.document.history.setClean()
+    window.close()

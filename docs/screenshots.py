@@ -1,0 +1,79 @@
+"""Regenerates docs/images from the real window: `uv run python docs/screenshots.py`."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtWidgets import QApplication
+
+from gmstudio.model import edits
+from gmstudio.ui import app
+from gmstudio.ui.lenses import IndependenceLens, JunctionLens, TransformLens
+from gmstudio.ui.resources import resource
+from gmstudio.ui.window import Window
+from gmstudio.ui.workspace import Workspace
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def settle(window: Window) -> None:
+    for _ in range(3):
+        QApplication.processEvents()
+        while window.tabs.worker.activity or window.tabs.current.bench.worker.activity:
+            QApplication.processEvents()
+
+
+def example(window: Window, name: str) -> Workspace:
+    window.tabs.current.document.history.setClean()
+    window.tabs.close_tab(window.tabs.current)
+    window.tabs.open(resource(f"examples/{name}.gmproj"))
+    settle(window)
+    return window.tabs.current
+
+
+def shoot(window: Window, name: str) -> None:
+    settle(window)
+    window.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def main() -> None:
+    window = Window()
+    window.resize(1400, 860)
+    window.show()
+    clinic = example(window, "chest-clinic")
+    clinic.use_lens(IndependenceLens)
+    clinic.lens_of(IndependenceLens).question.set_sets([["Tuberculosis"], ["Smoker"], ["X-ray"]])
+    shoot(window, "independence")
+
+    clinic = example(window, "chest-clinic")
+    for name in ("X-ray", "Visit to Asia"):
+        clinic.document.apply("Observe", lambda project, name=name: edits.observe(project, name, "yes"))
+    clinic.bench.open_table("Dyspnoea")
+    shoot(window, "beliefs")
+
+    clinic = example(window, "chest-clinic")
+    clinic.use_lens(JunctionLens)
+    settle(window)
+    lens = clinic.lens_of(JunctionLens)
+    lens.go(lens.moment.tree.steps.span("Collect")[-1])
+    shoot(window, "junction-tree")
+
+    example(window, "hidden-cause").lens_of(TransformLens).marks.put("L", 0)
+    shoot(window, "transform")
+    example(window, "dishonest-casino").lens.timeline.go(3 * 600 + 2)
+    shoot(window, "sequence")
+    window.close()
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as settings:
+        QStandardPaths.setTestModeEnabled(True)
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, settings)
+        app.prepare(app.start())
+        main()

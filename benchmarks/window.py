@@ -19,6 +19,8 @@ from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView
 
 import gmstudio as gm
 from benchmarks.common import heading, ms, network_file, report, seconds, times
+from benchmarks.scale import banded
+from gmstudio.model import edits
 from gmstudio.session import warmup
 from gmstudio.session.placing import arranged
 from gmstudio.session.process import Errand
@@ -177,7 +179,7 @@ def run(short: bool) -> None:
         while len(durations) < count:
             window.tabs.worker["busy"].submit(name, job, lambda _: None, print)
             while window.tabs.worker.activity:
-                durations += frames(lambda _, done=len(durations): pan(done), 1)
+                durations.append(seconds(partial(pan, len(durations)), 1))
         report(name, ms(busy := float(np.percentile(durations, 95))), ms(idle), times(busy / idle))
 
     heading("Click on a state to repainted bars", "Whole, ms", "Engine, ms", "Frame, ms", "Beyond the engine")
@@ -197,4 +199,36 @@ def run(short: bool) -> None:
     whole, frame = statistics.median(durations), seconds(window.repaint, 9)
     report(ms(whole), ms(engine), ms(frame), f"{(whole - engine) / frame:.1f} frames")
     workspace.document.history.setClean()
+
+    heading("Ten times the nodes, in the window", "Work", "Small, ms", "Large, ms", "Time")
+    small, large = (_window_costs(window, size) for size in ((10, 100) if short else (1000, 10_000)))
+    for work in small:
+        report(work, ms(small[work]), ms(large[work]), times(large[work] / small[work]))
     window.close()
+
+
+def _window_costs(window: Window, size: int) -> dict[str, float]:
+    """How long the window's own thread is held, up to the end of the next frame."""
+    model = banded(size)
+    project = gm.Project(
+        model, {name: (240.0 * (i % 50), 160.0 * (i // 50)) for i, name in enumerate(model.variables)}
+    )
+
+    def timed(act: Callable[[], object]) -> float:
+        duration = seconds(lambda: (act(), window.repaint()), 1)
+        settle(window)
+        return duration
+
+    costs = {"open": timed(partial(window.tabs.add, project))}
+    document = window.tabs.current.document
+    window.tabs.current.canvas.reveal(["V5"], legible=True)
+    for name, edit in {
+        "move": lambda p: edits.move(p, {"V5": (7.0, 7.0)}),
+        "observe": lambda p: edits.observe(p, "V5", "s1"),
+        "add a variable": lambda p: edits.add_variable(p, gm.Variable("New"), (0.0, -200.0)),
+    }.items():
+        rounds = [
+            (timed(partial(document.apply, name, edit)), timed(document.history.undo)) for _ in range(3)
+        ]
+        costs[name], costs["undo"] = np.median(rounds, 0)
+    return costs

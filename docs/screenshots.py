@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from gmstudio.model import edits
@@ -36,6 +37,7 @@ def example(window: Window, name: str) -> Workspace:
 
 def shoot(window: Window, name: str) -> None:
     settle(window)
+    QTest.qWait(300)  # until the status bar notices that the worker is idle
     window.grab().save(str(IMAGES / f"{name}.png"))
 
 

@@ -61,8 +61,11 @@ def _reduced(model: Model, evidence: Evidence) -> tuple[dict[str, int], list[Fac
     sizes, factors = relevant_factors(
         model, {n for n in model.variables if not isinstance(evidence.get(n), str)}, evidence
     )
-    if not all(factor.values.any() for factor in factors):
-        raise ModelError("The evidence is impossible: it leaves one table with nothing but zeros.")
+    allowed = {name: np.ones(size, bool) for name, size in sizes.items()}
+    for factor in (factor for factor in factors if len(factor.scope) == 1):
+        allowed[factor.scope[0]] &= factor.values > 0
+    if not all(table.any() for table in [*allowed.values(), *(factor.values for factor in factors)]):
+        raise ModelError("The evidence is impossible: it leaves no state that all the tables allow.")
     return sizes, [factor for factor in factors if factor.scope]
 
 
@@ -97,9 +100,12 @@ def _loopy(model: Model, evidence: Evidence, progress: Progress) -> Estimate:
             )
         )
         if history[-1] == math.inf:
-            raise ModelError(
-                "The messages rule out every state of some variable: the evidence is impossible, or nearly so."
-            )
+            break
+    beliefs = kernels.loopy_beliefs(flat.state_starts, totals)
+    if history[-1] == math.inf or (sizes and not beliefs.any()):
+        raise ModelError(
+            "The messages rule out every state of some variable: the evidence is impossible, or nearly so."
+        )
     settled = history[-1] < _SETTLED
     summary = f"It settled after {counted(len(history), 'sweep')}. " if settled else ""
     summary += "On a graph with loops it can settle on wrong beliefs, and it cannot estimate its own error."
@@ -108,7 +114,7 @@ def _loopy(model: Model, evidence: Evidence, progress: Progress) -> Estimate:
         if settled
         else (f"It did not converge: messages still moved by {history[-1]:.2g} after {len(history)} sweeps.",)
     )
-    values = _with_observed(model, evidence, sizes, kernels.loopy_beliefs(flat.state_starts, totals))
+    values = _with_observed(model, evidence, sizes, beliefs)
     return Estimate(
         model,
         "loopy",

@@ -78,7 +78,7 @@ def gibbs_sweeps(flat: Flat, chance: Floats, states: States, counts: Floats) -> 
                     cells[flat.edge_factor[e]] += (new - old) * flat.edge_stride[e]
 
 
-_RULED_OUT = -1e4
+_RULED_OUT = -1e7
 """Stands for log 0 in messages, so that one message can be subtracted from the sum of them all."""
 
 
@@ -149,7 +149,13 @@ def loopy_sweep(
 
 @kernel
 def loopy_beliefs(state_starts: Ints, totals: Floats) -> Floats:
+    """All zero if every state of some variable has been ruled out."""
     beliefs = totals.copy()
     for v in range(len(state_starts) - 1):
+        possible = False
+        for s in range(state_starts[v], state_starts[v + 1]):
+            possible |= totals[s] > _RULED_OUT / 2
+        if not possible:
+            return np.zeros_like(beliefs)
         _softmax(beliefs, state_starts[v], state_starts[v + 1] - state_starts[v])
     return beliefs

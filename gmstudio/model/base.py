@@ -120,7 +120,7 @@ class Model(ABC):
     def scopes(self) -> tuple[tuple[str, ...], ...]:
         return tuple(factor.scope for factor in self.factors.values())
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         return sum(factor.rows.size for factor in self.factors.values())
 

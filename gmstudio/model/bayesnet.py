@@ -58,7 +58,7 @@ class BayesNet(Model):
         whole = np.abs(values.sum(-1) - 1).max() <= ROW_TOLERANCE
         return Factor(factor.scope, values if whole else normalised(values))
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         # The last entry of each row follows from the others.
         return sum(factor.rows.size - len(factor.rows) for factor in self.factors.values())

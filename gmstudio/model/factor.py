@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -69,7 +70,7 @@ class Factor:
     def sizes(self) -> dict[str, int]:
         return dict(zip(self.scope, self.shape, strict=True))
 
-    @property
+    @cached_property
     def rows(self) -> Array:
         """The numbers that are typed and saved, with the last variable's states across."""
         return self.values.reshape(-1, math.prod(self.shape[-1:]))

@@ -134,7 +134,7 @@ class HiddenMarkovModel(Model):
         """For each state: a probability for each symbol, or a mean and a standard deviation."""
         return self.factors[self.emission_key].values
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         return sum(f.rows.size - self.is_conditional(key) * len(f.rows) for key, f in self.factors.items())
 

@@ -124,3 +124,11 @@ def test_interventions_and_empty_models(method):
         0.2, abs=0.01
     )
     assert dict(gm.approximate(gm.BayesNet(), method=method)) == {}
+
+
+@pytest.mark.parametrize("method", ["loopy", "weighting", "gibbs"])
+@pytest.mark.parametrize("between", ["R", "M"])
+def test_impossible_evidence_gets_no_beliefs(method, between):
+    copies = binary_net({"R": 0.3, "R A": [0, 1], "R M": [0, 1], f"{between} B": [0, 1]})
+    with pytest.raises(gm.ModelError, match=r"impossible|unsound"):
+        gm.approximate(copies, {"A": "0", "B": "1"}, method)

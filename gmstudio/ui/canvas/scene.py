@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -41,17 +40,23 @@ class Scene:
         self._ends = np.empty((0, 2), np.intp)
         self._routes: dict[tuple[Edge, bool], Route] = {}
         self._hulls: dict[frozenset[str], QPainterPath] = {}
-        self._twins: dict[Edge, int] = {}
+        self._twins: set[Edge] = set()
 
     def set_picture(
         self, shapes: Mapping[Item, Shape], centres: Mapping[Item, Point], edges: Sequence[Edge]
     ) -> None:
         same = shapes == self.shapes and list(shapes) == self.items
         if not same:
+            kept = [item for item in shapes if self.shapes.get(item) == shapes[item]]
+            old_bounds = self._bounds[[self._place[item] for item in kept]]
             self.shapes, self.items = shapes, list(shapes)
             self._place = {item: index for index, item in enumerate(shapes)}
-            self.centres, self.areas, self._bounds = {}, {}, np.empty((len(shapes), 4))
-            self._routes.clear()
+            self.centres, self.areas = {i: self.centres[i] for i in kept}, {i: self.areas[i] for i in kept}
+            self._bounds = np.empty((len(shapes), 4))
+            self._bounds[[self._place[item] for item in kept]] = old_bounds
+            self._hulls.clear()
+            if len(shapes) <= _MOST_TO_STEER:
+                self._routes.clear()
         self.move({item: centres[item] for item in shapes if centres[item] != self.centres.get(item)})
         if not same or edges != self.own_edges:
             self.own_edges = edges
@@ -96,16 +101,12 @@ class Scene:
         }
         self.edges, self.looks = list(shown), list(shown.values())
         self._ends = np.array([(place[edge.a], place[edge.b]) for edge in shown], np.intp).reshape(-1, 2)
-        between: dict[frozenset[str], list[Edge]] = defaultdict(list)
-        for edge in shown:
-            between[frozenset(edge[:2])].append(edge)
         # Of an arrow and a line, the line gives way. Of two opposite arrows, each keeps to its own side.
-        twins = {
-            e: rank
-            for group in between.values()
-            for rank, e in enumerate(group)
-            if rank or Edge(e.b, e.a) in group[1:]
-        }
+        _, first, pair = np.unique(
+            np.sort(self._ends) @ [len(place), 1], return_index=True, return_inverse=True
+        )
+        twins = {self.edges[index] for index in np.flatnonzero(first[pair] != np.arange(len(pair)))}
+        twins |= {Edge(b, a) for a, b, mark in twins if mark == "→"}
         if twins != self._twins:
             self._twins = twins
             self._routes.clear()

@@ -56,7 +56,7 @@ def _state_width(label: str) -> float:
     return theme.metrics(12).horizontalAdvance(label)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=12_000)
 def pill(text: str) -> Shape:
     lines = [elided(line, 230, bold=True) for line in text.split("\n")]
     width = max(map(theme.metrics(13, True).horizontalAdvance, lines))

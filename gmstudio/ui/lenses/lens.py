@@ -45,6 +45,11 @@ class Lens(QObject):
             widget.setVisible(active)
         if active:
             self.refresh()
+        else:
+            self.rest()
+
+    def rest(self) -> None:
+        """Drop any job whose answer would be out of date by the time the lens is back."""
 
     def listens(self) -> list[tuple[SignalInstance, object]]:
         return [(self.bench.document.changed, self.refresh)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QGuiApplication, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -175,5 +175,6 @@ class Terms(QAbstractScrollArea):
                         at += QPointF(_width(shown), 0)
 
 
+@lru_cache(maxsize=30_000)
 def _width(text: str) -> float:
     return theme.metrics(_SIZE).horizontalAdvance(text)

@@ -99,6 +99,10 @@ class BeliefsLens(Lens):
             self.question.refresh()
         self._paint()
 
+    def rest(self) -> None:
+        if self.question:
+            self.question.forget()
+
     def _paint(self) -> None:
         drawn = set(self.bench.model.graph.edges) if self._weighs_arrows else set()
         strengths = (
@@ -112,7 +116,7 @@ class BeliefsLens(Lens):
     def ask(self, kind: type[Question[Any]] | None) -> None:
         """Open a question in place of the variable's details, or with `None` close it."""
         if self.question:
-            self.bench.worker["question"].drop()
+            self.question.forget()
             self.bench.worker["back doors"].drop()
             self.question.hide()
             self.question.deleteLater()

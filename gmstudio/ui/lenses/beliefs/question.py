@@ -98,6 +98,10 @@ class Question(QWidget, Generic[Result]):
             self.content.hide()
         self.answered.emit()
 
+    def forget(self) -> None:
+        self.bench.worker["question"].drop()
+        self._asked = None
+
     def _done(self, result: Result) -> None:
         self.result = result
         self.show_result(result)

@@ -119,7 +119,7 @@ class IndependenceLens(Lens):
             self._ask_worker(model, sets)
             self._show_paths()
         else:
-            self._stop_asking()
+            self.rest()
             if sets[X] and not sets[Y]:
                 self._show_shading()
             else:
@@ -128,7 +128,7 @@ class IndependenceLens(Lens):
             Claim(sets[X], sets[Y], sets[GIVEN], separation(model, *sets).separated) if asking else None
         )
 
-    def _stop_asking(self) -> None:
+    def rest(self) -> None:
         self._asked = None
         self.answer.forget()
         self._cure_section.hide()

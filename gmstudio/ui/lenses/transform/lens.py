@@ -148,6 +148,11 @@ class TransformLens(Lens):
             self._draw(self.outcome)
         self._asked = asked
 
+    def rest(self) -> None:
+        if self.bench.worker["transform"].wanted:
+            self.bench.worker["transform"].drop()
+            self._asked = None
+
     def _job(self) -> partial[Outcome] | None:
         model = self.bench.model
         if self.mode == REMOVE:

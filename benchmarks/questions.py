@@ -14,9 +14,10 @@ from benchmarks.beliefs import evidence_sets
 from benchmarks.common import heading, ms, networks, report, seconds, times
 
 
-def _peer_mpe(engine, evidence) -> None:
+def _peer_mpe(network, evidence) -> None:
+    engine = gum.LazyPropagation(network)  # one that has answered before fails on some networks
     engine.setEvidence(evidence)
-    engine.mpeLog2Posterior()
+    engine.mpe()
 
 
 def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
@@ -37,7 +38,7 @@ def run(short: bool) -> None:
     for name, path in networks("hepar2" if short else "hepar2 andes").items():
         model, network = gm.load(path), gum.loadBN(str(path))
         evidence, engine, count = evidence_sets(model, 1)[0], gm.Engine(model), 200 if short else 2000
-        peer_mpe = partial(_peer_mpe, gum.LazyPropagation(network), evidence)
+        peer_mpe = partial(_peer_mpe, network, evidence)
         tasks = {
             "most probable explanation": (
                 partial(engine.most_probable, evidence),

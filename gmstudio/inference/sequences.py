@@ -61,7 +61,7 @@ class Trellis:
         self._likelihood = self.log_emission
 
     def chunks(self, stage: str, backwards: bool = False) -> Iterator[slice]:
-        starts = range(0, len(self.rows), _CHUNK // (self.hmm.transition.size + 50) + 1)
+        starts = range(0, len(self.rows), _CHUNK // (self.hmm.transition.size + 2000) + 1)
         for done, start in enumerate(reversed(starts) if backwards else starts):
             self.progress(stage, done / len(starts))
             yield slice(start, start + starts.step)
@@ -72,21 +72,21 @@ class Trellis:
         from gmstudio.inference import sequence_kernels as kernels
 
         start, transition, log_total = self.hmm.start.copy(), self.hmm.transition.copy(), 0.0
+        chances = [transition, self.hmm.emission] if self.hmm.symbols else [transition]
         self.in_logs, self._likelihood = mode is not None, self.log_emission
         if self.in_logs:
             start, transition = logs(start), logs(transition)
-        elif transition[transition > 0].min() < kernels.FAINT:
+        elif min(table[table > 0].min() for table in chances) < kernels.FAINT:
             return self.forward(semiring.LOG_SUM)
         else:
-            # Each row is scaled to a peak of 1. What is possible, however barely, must not become 0.
-            peaks = np.nan_to_num(self.log_emission.max(1), neginf=0)
+            # A density is scaled to a peak of 1 at each step. What is possible, however barely, must not become 0.
+            peaks = np.nan_to_num(self.log_emission.max(1), neginf=0) * (self.hmm.symbols is None)
             self._likelihood = np.exp(np.maximum(self.log_emission - peaks[:, None], -690)) * (
                 self.log_emission > -np.inf
             )
-            log_total = float(peaks.sum() if self.hmm.symbols is None else peaks[self.rows].sum())
+            log_total = float(peaks.sum())
         sparse = bool(self.hmm.transition.min() == 0)
         for at in self.chunks("Forward"):
-            self.scales[at] = 1
             log_total += kernels.forward(
                 mode,
                 start,
@@ -139,7 +139,8 @@ class Trellis:
         from gmstudio.inference import sequence_kernels as kernels
 
         log_probability, path = self.forward(semiring.LOG_MAX), np.empty(len(self.rows), np.intp)
-        kernels.follow_back_pointers(logs(self.hmm.transition).T.copy(), self.cells, path)
+        incoming = np.vstack([logs(self.hmm.transition).T, np.zeros(len(self.hmm.states))])
+        kernels.follow_back_pointers(np.ascontiguousarray(incoming), self.cells, path)
         return Decoding(path, log_probability)
 
     def scored(self, path: Path) -> Decoding:

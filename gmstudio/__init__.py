@@ -1,5 +1,6 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
+from gmstudio.formats.graphs import from_networkx, to_networkx
 from gmstudio.formats.registry import load, load_evidence, load_project, save
 from gmstudio.graph.junction import JunctionTree, junction_tree
 from gmstudio.graph.separation import Verdict, separated_from, separation
@@ -39,6 +40,7 @@ __all__ = [
     "TooLarge",
     "Variable",
     "Verdict",
+    "from_networkx",
     "implied_independences",
     "junction_tree",
     "load",
@@ -51,4 +53,5 @@ __all__ = [
     "save",
     "separated_from",
     "separation",
+    "to_networkx",
 ]

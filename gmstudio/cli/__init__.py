@@ -7,7 +7,9 @@ import sys
 import click
 
 from gmstudio.cli.check import check
+from gmstudio.cli.convert import convert
 from gmstudio.cli.query import query
+from gmstudio.cli.render import render
 from gmstudio.cli.window import window
 from gmstudio.model.errors import Error
 
@@ -21,7 +23,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check],
+    commands=[window, query, check, convert, render],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -9,20 +9,23 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from gmstudio.formats.tables import conditional_table, row_name
-from gmstudio.formats.text import decode, excerpt, line_at, numbers
+from gmstudio.formats import properties
+from gmstudio.formats.names import MEMO, restored
+from gmstudio.formats.nodes import Node, at_line, family_of, project_of
+from gmstudio.formats.tables import check_tables, conditional_table, distributions, row_name
+from gmstudio.formats.text import decode, excerpt, line_at, numbers, unquoted, without_comments
 from gmstudio.model.bayesnet import BayesNet
-from gmstudio.model.errors import Error, FormatError
-from gmstudio.model.factor import Array, Factor, check_size
-from gmstudio.model.project import Point, Project
+from gmstudio.model.errors import FormatError
+from gmstudio.model.factor import Array, Factor
+from gmstudio.model.project import Project
 from gmstudio.model.variable import Variable
-from gmstudio.model.words import listed, suggestion
+from gmstudio.model.words import listed
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = re.compile(rf"{_QUOTED}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
@@ -39,12 +42,17 @@ _TYPE = re.compile(
 _NUMBERS = re.compile(r"(table|default)\b([^;{}]*+);", re.IGNORECASE)
 _ROW = re.compile(rf'\(((?:[^)";]++|{_QUOTED})*+)\)([^;{{}}(]*+);\s*+')
 _ROWS = re.compile(rf'(?:\((?:[^)";]++|{_QUOTED})*+\)[^;{{}}(]*+;\s*+)++')
+_ROW_START = "\n  ("
+_STATEMENTS = {
+    "network": [_PROPERTY],
+    "variable": [_TYPE, _PROPERTY],
+    "probability": [_ROWS, _NUMBERS, _PROPERTY],
+}
 _SPACE = re.compile(r"[\s;]*+")
-_POSITION = re.compile(r"position\s*=?\s*\(\s*(-?\d+\.?\d*)\s*,\s*(-?\d+\.?\d*)\s*\)")
 
 
 def recognises(head: bytes) -> bool:
-    return bool(re.search(rb"(?im)^[^\w<]*(network|variable)\b[^{}<;]*\{", head.replace(b"\r", b"\n")))
+    return bool(re.search(rb"(?im)^[^\w<]*(network|variable)\b[^{}<;]*\{", head))
 
 
 @dataclass
@@ -54,60 +62,50 @@ class _Block:
     names: list[str]
     properties: list[str] = field(default_factory=list)
     statements: list[re.Match[str]] = field(default_factory=list)
+    bare_rows: tuple[int, int] | None = None
+    """The span of a body that looks like nothing but rows, and has not been split into statements."""
 
 
 def read(data: bytes) -> Project:
     text = decode(data)
-    if "//" in text or "/*" in text:
-        text = _COMMENT.sub(lambda m: " " + "\n" * m[1].count("\n") if m[1] else m[0], text)
+    if "/" in text:
+        text = without_comments(text, _COMMENT)
     blocks = list(_blocks(text))
     if not blocks:
         raise FormatError("there is no network, variable or probability block in it")
-    variables: dict[str, Variable] = {}
-    positions: dict[str, Point] = {}
-    evidence: dict[str, str] = {}
-    declared_at = {}
-    for block in (block for block in blocks if block.kind == "variable"):
-        with _placed(text, block.at):
-            variable = _variable(block)
-            if variables.setdefault(variable.name, variable) is not variable:
-                raise FormatError(f"{variable.name} is declared twice")
-            declared_at[variable.name] = block.at
-            for words in block.properties:
-                if position := _POSITION.match(words):
-                    positions[variable.name] = float(position[1]), float(position[2])
-                elif words.startswith("observed ") and (state := words[9:].strip(" =")) in variable.states:
-                    evidence[variable.name] = state
-    tables: dict[str, Factor] = {}
-    families = [block for block in blocks if block.kind == "probability"]
-    _refuse_noisy_max(text, families)
-    for block in families:
-        with _placed(text, block.at):
-            table = _table(text, block, variables)
-            if tables.setdefault(table.scope[-1], table) is not table:
-                raise FormatError(f"{table.scope[-1]} has two probability blocks")
+    nodes, variables, declared_at = list[Node](), dict[str, Variable](), dict[str, int]()
+    families, tables = list[list[Variable]](), dict[str, Factor]()
+    probabilities = [block for block in blocks if block.kind == "probability"]
+    _refuse_noisy_max(text, probabilities)
+    block = blocks[0]
+    with at_line(lambda: line_at(text, block.at)):  # whichever block is being read
+        for block in (block for block in blocks if block.kind == "variable"):
+            nodes.append(node := _node(block))
+            if declared_at.setdefault(node.name, block.at) != block.at:
+                raise FormatError(f"{node.name} is declared twice")
+            variables[node.name] = node.variable()
+        for block in probabilities:
+            if not block.names:
+                raise FormatError("a probability block needs a variable")
+            families.append(family_of(block.names[1:] + block.names[:1], variables))
+        check_tables(families)
+        for block, family in zip(probabilities, families, strict=True):
+            if family[-1].name in tables:
+                raise FormatError(f"{family[-1].name} has two probability blocks")
+            tables[family[-1].name] = _table(text, block, family)
     if missing := [name for name in variables if name not in tables]:
         raise FormatError(
             f"there is no probability block for {listed(missing)}", line_at(text, declared_at[missing[0]])
         )
-    title = next((" ".join(block.names) for block in blocks if block.kind == "network"), "")
+    head = next((block for block in blocks if block.kind == "network"), _Block("network", 0, []))
+    title = " ".join(head.names)
     model = BayesNet(variables.values(), tables.values())
-    return Project(model, positions, evidence=evidence, title="" if title == "unknown" else title)
-
-
-@contextmanager
-def _placed(text: str, position: int) -> Iterator[None]:
-    """Give errors that know no line the line of this position."""
-    try:
-        yield
-    except Error as error:
-        if isinstance(error, FormatError) and error.line:
-            raise
-        raise FormatError(str(error), line_at(text, position)) from None
+    project = project_of(model, nodes, "" if title == "unknown" else title)
+    return restored(project, properties.parsed(head.properties).get(MEMO, ""))
 
 
 def _names(text: str) -> list[str]:
-    return [re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] == '"' else name for name in _NAME.findall(text)]
+    return [unquoted(name) for name in _NAME.findall(text)] if '"' in text else _NAME.findall(text)
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -124,37 +122,48 @@ def _blocks(text: str) -> Iterator[_Block]:
         block = _Block(
             kind, start.end(), _names(names[1:].removesuffix(")") if kind == "probability" else names)
         )
-        patterns = {"network": [], "variable": [_TYPE], "probability": [_ROWS, _NUMBERS]}[kind]
         position = head.end() + 1
-        while (space := _SPACE.match(text, position)) and not text.startswith("}", position := space.end()):
-            statement = next(filter(None, (p.match(text, position) for p in [*patterns, _PROPERTY])), None)
-            if statement is None:
-                expected = {"variable": "type discrete [n] {…}", "probability": "a row or table ending in ;"}
-                raise FormatError(
-                    f"expected {expected.get(kind, 'a property')} or }} in the {kind} block of "
-                    f"{block.names[0] if block.names else 'this file'}, found {excerpt(text[position : position + 80])}",
-                    line_at(text, position),
-                )
-            if statement.re is _PROPERTY:
-                words = statement[1].strip()
-                block.properties.append(_names(words)[0] if re.fullmatch(_QUOTED, words) else words)
-            else:
-                block.statements.append(statement)
-            position = statement.end()
+        end = text.find("}", position) if text.startswith(_ROW_START, position) else -1
+        body = text[position : max(end, 0)]
+        if kind == "probability" and body and '"' not in body and "{" not in body and "property" not in body:
+            block.bare_rows, position = (position, end), end
+        else:
+            position = _read_statements(text, block, position)
         yield block
 
 
-def _variable(block: _Block) -> Variable:
+def _read_statements(text: str, block: _Block, position: int) -> int:
+    """Fill the block, and return where it ends."""
+    while (space := _SPACE.match(text, position)) and not text.startswith("}", position := space.end()):
+        for pattern in _STATEMENTS[block.kind]:
+            if statement := pattern.match(text, position):
+                break
+        else:
+            expected = {"variable": "type discrete [n] {…}", "probability": "a row or table ending in ;"}
+            raise FormatError(
+                f"expected {expected.get(block.kind, 'a property')} or }} in the {block.kind} block of "
+                f"{block.names[0] if block.names else 'this file'}, found {excerpt(text[position : position + 80])}",
+                line_at(text, position),
+            )
+        if pattern is _PROPERTY:
+            # The quotes go round the whole property, or round its value.
+            words = statement[1].strip()
+            string = re.fullmatch(rf"(\w+\s*=?\s*)?({_QUOTED})", words)
+            block.properties.append((string[1] or "") + unquoted(string[2]) if string else words)
+        else:
+            block.statements.append(statement)
+        position = statement.end()
+    return position
+
+
+def _node(block: _Block) -> Node:
     if len(block.names) != 1 or len(block.statements) != 1:
         raise FormatError("a variable block needs one name (in quotes, if it has spaces) and one type")
     (name,), (declaration,) = block.names, block.statements
     states = _names(declaration[2])
     if len(states) != int(declaration[1]):
         raise FormatError(f"{name} is declared with {declaration[1]} states, but lists {len(states)}")
-    description = next(
-        (words[11:].lstrip(" =") for words in block.properties if words.startswith("description")), ""
-    )
-    return Variable(name, states, description)
+    return properties.annotated(Node(name, states), block.properties)
 
 
 def _refuse_noisy_max(text: str, families: list[_Block]) -> None:
@@ -169,15 +178,38 @@ def _refuse_noisy_max(text: str, families: list[_Block]) -> None:
         )
 
 
-def _table(text: str, block: _Block, variables: dict[str, Variable]) -> Factor:
-    if not block.names:
-        raise FormatError("a probability block needs a variable")
-    for name in block.names:
-        if name not in variables:
-            raise FormatError(f"“{name}” is not a declared variable.{suggestion(name, variables)}")
-    child, *parents = (variables[name] for name in block.names)
+def _usual_table(body: str, family: list[Variable]) -> Factor | None:
+    """A whole table in bnlearn's layout, read in one go. Anything else, or any mistake, gives `None`."""
+    *parents, child = family
+    parts = body.replace(")", ";").split(";")
+    labels, separator = [_ROW_START], ""
+    for parent in parents:
+        labels, separator = (
+            [label + end for s in parent.states for end in [separator + s] for label in labels],
+            ", ",
+        )
+    if parts[:-1:2] != labels or len(parts) % 2 == 0 or parts[-1].strip():
+        return None
+    # Large tables repeat their rows, and turning text into floats is most of the work.
+    distinct: dict[str, int] = {}
+    places = [distinct.setdefault(cells, len(distinct)) for cells in parts[1::2]]
+    try:
+        rows = np.array([list(map(float, cells.split(","))) for cells in distinct])
+        rows = distributions(child, rows.reshape(len(distinct), len(child.states)), str)[places]
+    except (ValueError, FormatError):
+        return None
+    # The first parent changes fastest.
+    flipped = rows.reshape([*(len(parent.states) for parent in reversed(parents)), -1])
+    return Factor([v.name for v in family], flipped.transpose([*reversed(range(len(parents))), len(parents)]))
+
+
+def _table(text: str, block: _Block, family: list[Variable]) -> Factor:
+    if span := block.bare_rows:
+        if table := _usual_table(text[span[0] : span[1]], family):
+            return table
+        _read_statements(text, block, span[0])
+    *parents, child = family
     shape, width = [len(parent.states) for parent in parents], len(child.states)
-    check_size(f"The table of {child.name}", [*shape, width])
     rows = np.zeros((math.prod(shape), width))
     source = np.full(len(rows), -1)
     """For each row, where the statement that gave it begins."""
@@ -237,7 +269,7 @@ def _labelled_rows(
         except ValueError:
             pass  # another spelling, or a mistake that the loop below will place
     for row in _ROW.finditer(text, *run.span()):
-        with _placed(text, row.start()):
+        with at_line(partial(line_at, text, row.start())):
             places = _row_numbers(row[1], parents)
             if len(places) == 1 and source[places[0]] >= 0 and "*" not in run[0]:
                 raise FormatError(f"the row of {child.name}{row_name(parents, places[0])} is given twice")

@@ -17,7 +17,7 @@ from gmstudio.model.words import byte_size
 
 PathLike = str | os.PathLike[str]
 
-MOST_BYTES = 500_000_000
+MOST_BYTES = 250_000_000
 
 
 @contextmanager
@@ -31,19 +31,29 @@ def naming(path: PathLike) -> Iterator[None]:
         raise FormatError(str(error), file=os.fspath(path)) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise FormatError("the compressed file is damaged or cut short", file=os.fspath(path)) from None
+    except MemoryError:
+        raise FormatError("there is not enough memory for it", file=os.fspath(path)) from None
     except OSError as error:
         raise FormatError(error.strerror or str(error), file=os.fspath(path)) from None
 
 
 def read_bytes(path: PathLike) -> bytes:
     """The content of a file, unpacked if it is gzipped."""
-    with Path(path).open("rb") as file:
-        source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        content = io.BytesIO()
-        while chunk := source.read(1 << 22):
+    too_long = FormatError(f"it holds over {byte_size(MOST_BYTES)}, which is the limit")
+    if Path(path).stat().st_size > MOST_BYTES:
+        raise too_long
+    content = io.BytesIO()
+    with Path(path).open("rb") as file:  # a pipe does not tell its size
+        while chunk := file.read(1 << 22):
             if content.write(chunk) and content.tell() > MOST_BYTES:
-                raise FormatError(f"it holds over {byte_size(MOST_BYTES)}, which is the limit")
-    return content.getvalue()
+                raise too_long
+    if not (data := content.getvalue()).startswith(b"\x1f\x8b"):
+        return data
+    # Measure first, keeping nothing, so that a refusal costs no memory.
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+        if packed.seek(MOST_BYTES + 1) > MOST_BYTES:
+            raise too_long
+    return gzip.decompress(data)
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

@@ -10,6 +10,11 @@ from charset_normalizer import from_bytes
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Array
 
+MOST_NESTING = 64
+
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", '"': '"', "|": ""}
+_ESCAPES = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items() if character}
+
 
 def decode(data: bytes) -> str:
     """The text of a file, with every line ending in \\n."""
@@ -20,6 +25,29 @@ def decode(data: bytes) -> str:
         raise FormatError("this is not a text file")
     text = str(match)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def without_comments(text: str, comments: re.Pattern[str]) -> str:
+    """The pattern matches strings, which stay, and in its first group comments, which leave only their lines."""
+    return comments.sub(lambda match: " " + "\n" * match[1].count("\n") if match[1] else match[0], text)
+
+
+def quoted(text: str) -> str:
+    return '"' + text.translate(_ESCAPES) + '"'
+
+
+def curly(text: str) -> str:
+    """For strings in which other programs accept no quotation mark, escaped or not."""
+    return re.sub(r'(?<!\S)"', "“", text).replace('"', "”")
+
+
+def unquoted(word: str) -> str:
+    """A string without its quotes and escapes; any other word as it is."""
+    if not word.startswith('"'):
+        return word
+    return re.sub(
+        r"\\(\n[ \t]*|.)", lambda m: "" if m[1][0] == "\n" else _ESCAPED.get(m[1], m[0]), word[1:-1]
+    )
 
 
 def line_at(text: str, position: int) -> int:

@@ -7,15 +7,17 @@ from __future__ import annotations
 
 import math
 import re
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from gmstudio.formats.tables import conditional_table
+from gmstudio.formats.nodes import at_line
+from gmstudio.formats.tables import conditional_table, written_rows
 from gmstudio.formats.text import decode, excerpt, line_at, numbers
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
-from gmstudio.model.errors import Error, FormatError, ModelError
+from gmstudio.model.errors import FormatError, ModelError
 from gmstudio.model.factor import Array, Factor, check_size
 from gmstudio.model.project import Project
 from gmstudio.model.undirected import MarkovNet
@@ -84,7 +86,7 @@ def read(data: bytes) -> Project:
     empty, factors = MarkovNet(variables), []
     for f, scope in enumerate(scopes):
         shape, at = [sizes[i] for i in scope], run.used
-        try:
+        with at_line(partial(run.line, at)):
             check_size(f"Function {f}", shape)
             if (count := run.whole(f"the size of function {f}")) != math.prod(shape):
                 raise ModelError(
@@ -96,10 +98,6 @@ def read(data: bytes) -> Project:
                 values = values.reshape([shape[axis] for axis in flipped]).transpose(flipped)
             factors.append(Factor(map(str, scope), values.reshape(shape)))
             empty.check_table(f"function {f}", factors[-1])
-        except Error as error:
-            raise (
-                error if isinstance(error, FormatError) else FormatError(str(error), run.line(at))
-            ) from None
     run.finish("the last function")
     return Project((_as_bayes_net(variables, factors) if bayes else None) or MarkovNet(variables, factors))
 
@@ -149,8 +147,7 @@ def write(project: Project) -> bytes:
         " ".join(map(str, [len(scope), *map(model.graph.position.get, scope)])) for scope in model.scopes
     ]
     for factor in model.factors.values():
-        rows = factor.values.reshape(-1, factor.values.shape[-1] if factor.scope else 1).tolist()
-        lines += ["", str(factor.values.size), *(" ".join(map(repr, row)) for row in rows)]
+        lines += ["", str(factor.values.size), *written_rows(factor.values)]
     return ("\n".join(lines) + "\n").encode()
 
 

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
 
-from gmstudio.formats import gmproj
+from gmstudio.formats import gmproj, registry
 from gmstudio.model import edits
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Point, Project
 from gmstudio.session.document import Selection
+from gmstudio.session.placing import placed
+from gmstudio.session.worker import Cancelled
+from gmstudio.ui.canvas import shapes
 from gmstudio.ui.canvas.gestures import selection_of
 from gmstudio.ui.commands.command import Command, Key, Menu
+from gmstudio.ui.export.commands import copy_figure
 from gmstudio.ui.tabs import Tabs
+from gmstudio.ui.workspace import Workspace
 
 _MIME = "application/x-gmstudio-project"
 
@@ -63,29 +72,62 @@ def _paste(tabs: Tabs) -> None:
     data, workspace = QGuiApplication.clipboard().mimeData(), tabs.current
     if workspace.table.view.hasFocus():
         workspace.table.view.paste()
-    elif not data or not data.hasFormat(_MIME):
-        workspace.bench.complain(
-            "The clipboard holds no nodes. To paste numbers, click a cell of the table first."
-        )
-    else:
+    elif data and data.hasFormat(_MIME):
         try:
-            piece = gmproj.read(bytes(data.data(_MIME).data()))
+            _insert_at_spot(workspace, gmproj.read(bytes(data.data(_MIME).data())))
         except Error as error:
             workspace.bench.complain(error)
+    elif (
+        data and (format := registry.by_content(text := data.text().encode(errors="replace"))) and format.read
+    ):
+        _paste_model(workspace, format.name, partial(format.read, text))
+    else:
+        workspace.bench.complain(
+            "The clipboard holds no nodes and no model code, such as DAGitty's. "
+            "To paste numbers, click a cell of the table first."
+        )
+
+
+def _paste_model(workspace: Workspace, kind: str, read: Callable[[], Project]) -> None:
+    """Text in any format that can be opened. A model of another kind gets a tab of its own."""
+    bench = workspace.bench
+
+    def failed(error: Error) -> None:
+        bench.complain(error if isinstance(error, Cancelled) else f"The {kind} text was not pasted: {error}")
+
+    def arrange(piece: Project) -> None:
+        if piece.model.kind != bench.model.kind:
+            bench.tab_asked.emit(piece)
             return
-        points = [*piece.positions.values(), *(note.position for note in piece.notes)]
-        x, y = workspace.canvas.in_project(workspace.canvas.free_spot())
-        middle = [(min(axis) + max(axis)) / 2 for axis in zip(*points, strict=True)] or [x, y]
-        _insert(tabs, "Paste", piece, workspace.canvas.snapped((x - middle[0], y - middle[1])))
+        boxes = shapes.boxes(shapes.model_shapes(piece.model, cards=True))
+        job = partial(placed, piece.model.graph, piece.positions, boxes)
+        bench.worker["paste"].submit("Arranging", job, partial(insert, piece), failed)
+
+    def insert(piece: Project, positions: dict[str, Point]) -> None:
+        # A whole model needs more room than a free spot has, so it goes beside what is there.
+        left, top = (min((place[axis] for place in positions.values()), default=0) for axis in (0, 1))
+        taken = workspace.canvas.scene.extent()
+        x, y = workspace.canvas.in_project((taken.right() + 200, taken.top() + 40))
+        _insert(workspace, "Paste", replace(piece, positions=positions), (round(x - left), round(y - top)))
+        workspace.canvas.fit()
+
+    bench.worker["paste"].submit("Pasting", lambda _: read(), arrange, failed)
+
+
+def _insert_at_spot(workspace: Workspace, piece: Project) -> None:
+    points = [*piece.positions.values(), *(note.position for note in piece.notes)]
+    x, y = workspace.canvas.in_project(workspace.canvas.free_spot())
+    middle = [(min(axis) + max(axis)) / 2 for axis in zip(*points, strict=True)] or [x, y]
+    _insert(workspace, "Paste", piece, workspace.canvas.snapped((x - middle[0], y - middle[1])))
 
 
 def _duplicate(tabs: Tabs) -> None:
     if piece := _fragment(tabs):
-        _insert(tabs, "Duplicate", piece, (40, 40))
+        _insert(tabs.current, "Duplicate", piece, (40, 40))
 
 
-def _insert(tabs: Tabs, label: str, piece: Project, shift: Point) -> None:
-    document, before = tabs.current.document, tabs.current.document.project
+def _insert(workspace: Workspace, label: str, piece: Project, shift: Point) -> None:
+    document, before = workspace.document, workspace.document.project
     if document.apply(label, lambda project: edits.paste(project, piece, shift)):
         nodes = tuple(
             node for node in document.project.model.graph.nodes if node not in before.model.graph.links
@@ -129,6 +171,7 @@ MENU = Menu(
         None,
         Command("Cut", _cut, [Key.Cut], _has_items, on_canvas=True),
         Command("Copy", _copy, [Key.Copy], _has_items, on_canvas=True),
+        Command("Copy figure", copy_figure, ["Ctrl+Shift+C"], lambda tabs: tabs.current.canvas.scene.items),
         Command("Paste", _paste, [Key.Paste], on_canvas=True),
         Command("Duplicate", _duplicate, ["Ctrl+D"], _has_items, on_canvas=True),
         Command("Delete", _delete, [Key.Delete, "Backspace"], _selection, on_canvas=True),

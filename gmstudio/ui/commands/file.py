@@ -7,8 +7,9 @@ from functools import partial
 from gmstudio.formats import registry
 from gmstudio.model.base import Model
 from gmstudio.model.project import KINDS, Project
-from gmstudio.model.words import listed
 from gmstudio.ui.commands.command import Command, Key, Menu
+from gmstudio.ui.export import commands as export
+from gmstudio.ui.export.pages import timeline_of
 from gmstudio.ui.resources import resource
 from gmstudio.ui.tabs import Tabs, recent_files
 from gmstudio.ui.widgets import dialogs
@@ -19,8 +20,9 @@ def _new(kind: type[Model], tabs: Tabs) -> None:
 
 
 def _open(tabs: Tabs) -> None:
-    extensions = [extension for format in registry.FORMATS for extension in format.extensions]
-    for path in dialogs.ask_open_paths(tabs, "Open", {"Models": [*extensions, ".gz"]}):
+    kinds = {format.name: format.extensions for format in registry.FORMATS if format.read}
+    every = [extension for extensions in kinds.values() for extension in extensions]
+    for path in dialogs.ask_open_paths(tabs, "Open", {"Models": [*every, ".gz"], **kinds}):
         tabs.open(path)
 
 
@@ -38,20 +40,12 @@ def _examples() -> list[Command]:
     ]
 
 
-def _export_model(tabs: Tabs) -> None:
-    bench, project = tabs.current.bench, tabs.current.bench.project
-    kinds = {f.name: f.extensions[0] for f in registry.FORMATS if f.write and f is not registry.PROJECT}
-    path = dialogs.ask_save_path(tabs, "Export model", bench.document.name, kinds)
-    if not path or not (format := registry.by_extension(path)):
-        return
-    lost = registry.losses(project, format)
-    if not lost or dialogs.ask(
-        tabs,
-        f"{format.name} cannot hold everything.",
-        f"It would lose {listed(lost, 12)}.",
-        ["Export anyway"],
-    ):
-        bench.export(path, lambda _: registry.save(project, path))
+def _has_nodes(tabs: Tabs) -> bool:
+    return bool(tabs.current.bench.model.graph.nodes)
+
+
+def _has_table(tabs: Tabs) -> bool:
+    return tabs.current.bench.table is not None
 
 
 MENU = Menu(
@@ -70,7 +64,30 @@ MENU = Menu(
         None,
         Command("Save", lambda tabs: tabs.save(tabs.current), [Key.Save]),
         Command("Save as…", lambda tabs: tabs.save(tabs.current, choose_name=True), ["Ctrl+Shift+S"]),
-        Command("Export model…", _export_model),
+        None,
+        Command("Export model…", export.export_model),
+        Command("Export figure…", export.export_figure, ["Ctrl+Shift+E"], _has_nodes),
+        Command(
+            "Export all steps as PDF…",
+            export.export_steps,
+            enabled=lambda tabs: timeline_of(tabs.current.lens),
+        ),
+        Menu(
+            "CSV",
+            [
+                Command("Export beliefs as CSV…", export.export_beliefs, enabled=_has_nodes),
+                Command(
+                    "Export this table as CSV…",
+                    partial(export.export_tables, every=False),
+                    enabled=_has_table,
+                ),
+                Command(
+                    "Export all tables as CSV…", partial(export.export_tables, every=True), enabled=_has_nodes
+                ),
+                Command("Import this table from CSV…", export.import_table, enabled=_has_table),
+            ],
+        ),
+        Command("Print…", export.print_figure, [Key.Print], _has_nodes),
         None,
         Command("Close tab", lambda tabs: tabs.close_tab(tabs.current), ["Ctrl+W"]),
         Command("Quit", lambda tabs: tabs.window().close(), ["Ctrl+Q"]),

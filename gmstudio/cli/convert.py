@@ -1,0 +1,27 @@
+"""`gmstudio convert`: a model from one format to another."""
+
+from __future__ import annotations
+
+import click
+
+from gmstudio.formats import registry
+from gmstudio.model.errors import FormatError
+
+_WRITTEN = ", ".join(f"{format.extensions[0]} ({format.name})" for format in registry.FORMATS if format.write)
+
+
+@click.command(epilog=f"OUT ends in one of {_WRITTEN}, with .gz after it to compress.")
+@click.argument("file")
+@click.argument("out")
+@click.option("--strict", is_flag=True, help="Write nothing if anything would be lost or renamed.")
+def convert(file: str, out: str, strict: bool) -> None:
+    """Write a model in another format.
+
+    Whatever that format would lose or rename is first said on standard error.
+    """
+    project = registry.load_project(file)
+    if warning := registry.loss_warning(project, out):
+        if strict:
+            raise FormatError(f"not written. {warning}", file=out)
+        click.echo(f"gmstudio: {warning}", err=True)
+    registry.write(project, out)

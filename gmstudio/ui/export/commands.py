@@ -1,0 +1,142 @@
+"""What the export commands of the File and Edit menus do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QMimeData, QSettings
+from PySide6.QtGui import QGuiApplication, QImage, QPageLayout
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QInputDialog
+
+from gmstudio.formats import csv_files, registry
+from gmstudio.model.errors import Error
+from gmstudio.model.project import Project
+from gmstudio.ui.export import devices, jobs
+from gmstudio.ui.export.pages import Page
+from gmstudio.ui.tabs import Tabs
+from gmstudio.ui.widgets import dialogs
+
+Result = TypeVar("Result")
+
+_CSV = {"CSV": ".csv"}
+
+
+def _ask_path(tabs: Tabs, title: str, what: str, kinds: Mapping[str, str]) -> Path | None:
+    name = f"{tabs.current.document.name} {what}".strip().replace("/", "-")
+    return dialogs.ask_save_path(tabs, title, name, kinds)
+
+
+def _start(
+    tabs: Tabs,
+    use: Callable[[Iterator[Page]], Result],
+    news: Callable[[Result], str],
+    steps: Sequence[int | None] = (None,),
+) -> None:
+    bench = tabs.current.bench
+    # Two derivations at once would fight over the timeline, so a second takes the lane of the first.
+    lane = tabs.worker[f"export {id(bench) if len(steps) > 1 else id(use)}"]
+
+    def done(result: Result) -> None:
+        bench.banner.post("refusal", news(result), tone="accent")
+
+    jobs.Export(tabs.current, lane, steps, use, done, bench.complain)
+
+
+def export_model(tabs: Tabs) -> None:
+    bench, project = tabs.current.bench, tabs.current.bench.project
+    formats = [f for f in registry.FORMATS if f.holds(project.model) and f is not registry.PROJECT]
+    if not formats:
+        bench.complain(f"Only a project file can hold a {project.model.kind}. Use Save as.")
+        return
+    # Every extension that the registry knows counts as typed, so that none gets a second one.
+    kinds = {f.name + " " * i: ending for f in formats for i, ending in enumerate(f.extensions)}
+    if path := _ask_path(tabs, "Export model", "", kinds):
+        warning = registry.loss_warning(project, path)
+        if not warning or dialogs.ask(tabs, warning, "", ["Export anyway"]):
+            bench.export(path, lambda _: registry.write(project, path))
+
+
+def export_figure(tabs: Tabs) -> None:
+    if not (path := _ask_path(tabs, "Export figure", tabs.current.lens.title.lower(), jobs.KINDS)):
+        return
+    scale, agreed = float(str(QSettings().value("png scale", 2))), True
+    if path.suffix.lower() == ".png":
+        label = "Scale (1 is 96 dots an inch; about 3 suits print):"
+        scale, agreed = QInputDialog.getDouble(tabs, "Export figure", label, scale, 0.05, 16, 2, step=0.5)
+    if agreed:
+        QSettings().setValue("png scale", scale)
+        _start(tabs, partial(jobs.write_figure, path, scale), lambda _: f"Wrote {path}.")
+
+
+def export_steps(tabs: Tabs) -> None:
+    workspace = tabs.current
+    try:
+        steps = jobs.all_steps(workspace)
+    except Error as error:
+        workspace.bench.complain(error)
+        return
+    if path := _ask_path(tabs, "Export all steps", "steps", {"PDF": ".pdf"}):
+        write = partial(jobs.write_steps, path, workspace.document.name)
+        _start(tabs, write, lambda _: f"Wrote {len(steps):,} pages to {path}.", steps)
+
+
+def copy_figure(tabs: Tabs) -> None:
+    def draw(pages: Iterator[Page]) -> tuple[QImage, bytes]:
+        figure = next(pages).figure
+        return devices.image(figure, min(2, devices.largest_scale(figure) / 2)), devices.svg(figure)
+
+    def offer(drawn: tuple[QImage, bytes]) -> str:
+        data = QMimeData()
+        data.setImageData(drawn[0])
+        data.setData("image/svg+xml", drawn[1])
+        QGuiApplication.clipboard().setMimeData(data)
+        return "Copied the figure."
+
+    _start(tabs, draw, offer)
+
+
+def print_figure(tabs: Tabs) -> None:
+    printer, extent = QPrinter(QPrinter.PrinterMode.HighResolution), tabs.current.canvas.scene.extent()
+    printer.setDocName(tabs.current.document.name)
+    if tabs.current.lens.beside or extent.width() > extent.height():
+        printer.setPageOrientation(QPageLayout.Orientation.Landscape)
+    dialog = QPrintDialog(printer, tabs)
+    if dialog.exec():
+        _start(tabs, lambda pages: devices.print_pages(list(pages), printer), lambda _: "Printed the figure.")
+    dialog.deleteLater()
+
+
+def export_beliefs(tabs: Tabs) -> None:
+    bench = tabs.current.bench
+    if bench.solver.stale or not bench.solver.answer:
+        bench.complain(bench.solver.error or "The beliefs are still being computed.")
+    elif (answer := bench.solver.answer) and (path := _ask_path(tabs, "Export beliefs", "beliefs", _CSV)):
+        bench.export(path, lambda _: csv_files.write_beliefs(answer.project, answer.beliefs, path))
+
+
+def export_tables(tabs: Tabs, every: bool) -> None:
+    bench, project = tabs.current.bench, tabs.current.bench.project
+    keys = list(project.model.factors) if every or not bench.table else [bench.table]
+    if path := _ask_path(tabs, "Export tables", "tables" if every else keys[0], _CSV):
+        bench.export(path, lambda _: csv_files.write_tables(project, keys, path))
+
+
+def import_table(tabs: Tabs) -> None:
+    bench, before, key = tabs.current.bench, tabs.current.bench.project, tabs.current.bench.table
+
+    def apply(after: Project) -> None:
+        if bench.project is before:
+            bench.document.apply("Import table", lambda _: after)
+        else:
+            bench.complain("The table was not imported, because the model changed meanwhile.")
+
+    if key and (
+        paths := dialogs.ask_open_paths(tabs, f"Import the table of {key}", {"CSV": [".csv", ".tsv"]})
+    ):
+        bench.worker["import table"].submit(
+            "Importing", lambda _: csv_files.read_table(before, key, paths[0]), apply, bench.complain
+        )

@@ -1,0 +1,101 @@
+"""A figure: copies of a workspace's scenes side by side, each whole, at full detail and with its legend."""
+
+from __future__ import annotations
+
+import math
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import QPainter, QPicture
+
+from gmstudio.ui import theme
+from gmstudio.ui.canvas.paint import legend_rows, paint_legend, paint_scene
+from gmstudio.ui.canvas.scene import Scene
+from gmstudio.ui.canvas.view import GraphView
+from gmstudio.ui.workspace import Workspace
+
+COLOURS = theme.LIGHT
+"""Paper is white, whatever the window's theme."""
+
+_MARGIN, _GAP, _NARROWEST_LEGEND = 12, 48, 420
+
+
+class Panel:
+    """It shares nothing with the window that changes, so the worker may measure and paint it."""
+
+    def __init__(self, live: Scene) -> None:
+        self.scene = copy(live)
+        vars(self.scene).update({name: copy(value) for name, value in vars(live).items()})
+
+    def _paint_scene(self, painter: QPainter) -> None:
+        paint_scene(painter, self.scene, COLOURS, self.scene.extent().adjusted(-500, -500, 500, 500), 1.0)
+
+    @cached_property
+    def ink(self) -> QRectF:
+        """Captions, hulls and bent edges reach beyond the nodes, and only painting finds how far."""
+        picture = QPicture()
+        with QPainter(picture) as painter:
+            self._paint_scene(painter)
+        return self.scene.extent().united(QRectF(picture.boundingRect()))
+
+    @property
+    def _legend_width(self) -> float:
+        return max(self.ink.width(), _NARROWEST_LEGEND)
+
+    @cached_property
+    def size(self) -> QSizeF:
+        places = legend_rows(self.scene.overlay.legend, self._legend_width - 12)
+        width = max([self.ink.width(), *(place.right() for place in places)])
+        return QSizeF(width, self.ink.height() + (places[-1].bottom() + 24 if places else 0))
+
+    def paint(self, painter: QPainter, corner: QPointF, height: float) -> None:
+        painter.save()
+        painter.translate(corner)
+        paint_legend(painter, COLOURS, self.scene.overlay.legend, QPointF(0, height), self._legend_width)
+        spare = QPointF(self.size.width() - self.ink.width(), height - self.size.height())
+        painter.translate(spare / 2 - self.ink.topLeft())
+        self._paint_scene(painter)
+        painter.restore()
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    panels: tuple[Panel, ...]
+
+    @cached_property
+    def size(self) -> QSizeF:
+        """In pixels, at 96 to the inch."""
+        width = sum(panel.size.width() + _GAP for panel in self.panels) - _GAP
+        height = max(panel.size.height() for panel in self.panels)
+        return QSizeF(math.ceil(width), math.ceil(height)).grownBy(QMarginsF(*[_MARGIN] * 4))
+
+    def paint(self, painter: QPainter) -> None:
+        left, height = float(_MARGIN), self.size.height() - 2 * _MARGIN
+        for panel in self.panels:
+            panel.paint(painter, QPointF(left, _MARGIN), height)
+            left += panel.size.width() + _GAP
+
+    def paint_within(self, painter: QPainter, room: QRectF, largest: float = math.inf) -> None:
+        """Centred, and scaled to fit."""
+        scale = min(room.width() / self.size.width(), room.height() / self.size.height(), largest)
+        painter.save()
+        painter.translate(room.center())
+        painter.scale(scale, scale)
+        painter.translate(-self.size.width() / 2, -self.size.height() / 2)
+        self.paint(painter)
+        painter.restore()
+
+
+def figure_of(workspace: Workspace) -> Figure:
+    """The canvas, then each other view that is shown and has something in it."""
+    others = [
+        view
+        for view in workspace.findChildren(GraphView)
+        if view is not workspace.canvas
+        and view.isVisibleTo(workspace)
+        and view.scene.items_in(view.scene.extent())
+    ]
+    return Figure(workspace.document.name, tuple(Panel(view.scene) for view in [workspace.canvas, *others]))

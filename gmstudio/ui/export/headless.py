@@ -1,0 +1,104 @@
+"""Figures without a display: a workspace that is never shown, driven as the window would drive it."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QEventLoop, QThread
+from PySide6.QtWidgets import QApplication
+
+from gmstudio.model.errors import Error
+from gmstudio.model.project import Claim, Project
+from gmstudio.model.words import listed
+from gmstudio.session.placing import placed
+from gmstudio.session.worker import Lane, join_all
+from gmstudio.ui.canvas import shapes
+from gmstudio.ui.export import jobs
+from gmstudio.ui.export.pages import timeline_of
+from gmstudio.ui.lenses import LENSES
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.workspace import Workspace
+
+
+def lens_called(typed: str) -> type[Lens]:
+    """By its title or the start of it, in any case, with - or _ for a space."""
+    start = typed.casefold().replace("-", " ").replace("_", " ")
+    found = [kind for kind in LENSES if kind.title.casefold().startswith(start)]
+    if len(found) != 1:
+        raise Error(f"There is no lens “{typed}”; the lenses are {listed((k.title for k in LENSES), 12)}.")
+    return found[0]
+
+
+def render(
+    project: Project,
+    source: Path,
+    out: Path,
+    *,
+    question: Claim | None = None,
+    step: int | None = None,
+    all_steps: bool = False,
+    compact: bool = False,
+    scale: float = 2,
+) -> None:
+    """Draw the lens that `project.lens` names. `step` counts from 1."""
+    if not QApplication.instance():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        QApplication(["gmstudio"])
+        gc.disable()  # the collector could destroy QObjects on the worker
+    graph = project.model.graph
+    if not set(graph.nodes) <= set(project.positions) or source.suffix != ".gmproj":
+        boxes = shapes.boxes(shapes.model_shapes(project.model, cards=True))
+        project = replace(project, positions=placed(graph, project.positions, boxes, lambda *_: None))
+    workspace, errors = Workspace(project, source), list[Error | None]()
+    try:
+        workspace.set_compact(compact)
+        if workspace.lens.has_bars and not compact:
+            _settle(workspace)
+            if workspace.bench.solver.error:
+                raise workspace.bench.solver.error
+        else:
+            workspace.bench.worker["beliefs"].drop()
+        if question:
+            workspace.bench.claim_asked.emit(question)
+        _settle(workspace)
+        write = (
+            partial(jobs.write_steps, out, workspace.document.name)
+            if all_steps
+            else partial(jobs.write_figure, out, scale)
+        )
+        jobs.Export(
+            workspace, Lane(), _steps(workspace, step, all_steps), write, errors.append, errors.append
+        )
+        while not errors:
+            _breathe()
+    finally:
+        workspace.stop()
+        join_all(seconds=3)
+        workspace.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if errors[0]:
+        raise errors[0]
+
+
+def _steps(workspace: Workspace, step: int | None, every: bool) -> Sequence[int | None]:
+    if step is None:
+        return jobs.all_steps(workspace) if every else [None]
+    count = timeline.count if (timeline := timeline_of(workspace.lens)) else 0
+    if step > count:
+        raise Error(f"There is no step {step:,}: here the {workspace.lens.title} lens has {count or 'none'}.")
+    return [step - 1]
+
+
+def _breathe() -> None:
+    QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+    QThread.msleep(1)
+
+
+def _settle(workspace: Workspace) -> None:
+    while workspace.bench.worker.activity:
+        _breathe()

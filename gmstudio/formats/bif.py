@@ -52,7 +52,7 @@ _SPACE = re.compile(r"[\s;]*+")
 
 
 def recognises(head: bytes) -> bool:
-    return bool(re.search(rb"(?im)^[^\w<]*(network|variable)\b[^{}<;]*\{", head))
+    return bool(re.search(rb"(?im)^[^\w<\n]*+(network|variable)\b[^{}<>\[;]{0,500}\{", head))
 
 
 @dataclass
@@ -182,13 +182,15 @@ def _usual_table(body: str, family: list[Variable]) -> Factor | None:
     """A whole table in bnlearn's layout, read in one go. Anything else, or any mistake, gives `None`."""
     *parents, child = family
     parts = body.replace(")", ";").split(";")
+    if len(parts) != 2 * math.prod(len(parent.states) for parent in parents) + 1:
+        return None
     labels, separator = [_ROW_START], ""
     for parent in parents:
         labels, separator = (
             [label + end for s in parent.states for end in [separator + s] for label in labels],
             ", ",
         )
-    if parts[:-1:2] != labels or len(parts) % 2 == 0 or parts[-1].strip():
+    if parts[:-1:2] != labels or parts[-1].strip():
         return None
     # Large tables repeat their rows, and turning text into floats is most of the work.
     distinct: dict[str, int] = {}

@@ -14,13 +14,18 @@ _NO_KEYWORD = r"(?!(?:network|variable|probability|property|type|discrete|defaul
 SPELLING = Spelling(_NO_KEYWORD + IDENTIFIER, rf"{_NO_KEYWORD}{IDENTIFIER}|0|[1-9][0-9]{{0,8}}")
 
 
+def _string(text: str) -> str:
+    """Other programs end a property at the first semicolon, even inside quotes."""
+    return quoted(text).replace(";", r"\x3b")
+
+
 def write(project: Project) -> bytes:
     project, memo = SPELLING.applied(project)
     model = project.model
     lines = [f"network {quoted(curly(project.title)) if project.title else 'unknown'} {{"]
     lines += [*([f"  property {MEMO} = {quoted(memo)};"] if memo else []), "}"]
     for variable, notes in zip(
-        model.variables.values(), properties.of_variables(project, quoted), strict=True
+        model.variables.values(), properties.of_variables(project, _string), strict=True
     ):
         lines += [
             f"variable {variable.name} {{",

@@ -33,7 +33,7 @@ group: "{{" _statement* "}}"
 attributes: "[" (setting | name)* "]"
 name: WORD | STRING ("+" STRING)*
 EDGE.2: /<->|@->|<-@|@-@|@--|--@|->|<-|--/
-WORD: /-?[\w.]+/
+WORD: /-?(?:[\w.]|(?=[¡-\U0010ffff])\S)+/
 STRING: /{grammar.STRING}/
 %ignore /[\s;,]+/
 """

@@ -37,7 +37,10 @@ SPELLING = Spelling(rf"(?!(?:{_KEYWORDS})$){IDENTIFIER}", r"(?! )[ !#-\[\]-~]*(?
 """The format declares no encoding, so states, which other programs must tell apart, are kept to ASCII."""
 
 _COMMENT = re.compile(rf"{STRING}|(%[^\n]*)")
-_FOREIGN = {"instance": "instances of other classes"}
+_FOREIGN = {
+    **{kind: f"{kind} nodes" for kind in ("decision", "utility", "continuous", "function", "temporal")},
+    "instance": "instances of other classes",
+}
 
 
 def recognises(head: bytes) -> bool:
@@ -65,6 +68,8 @@ def read(data: bytes) -> Project:
             raise FormatError(problem, block.line)
         node.parents = [word for word in block.head[3:] if word != ","]
         node.table, node.table_line = partial(_table, block), block.line
+    if len(unplaced := [node for node in nodes if not node.position]) == 1 and len(nodes) > 1:
+        unplaced[0].position = 0, 0  # Hugin leaves out a position that is the default
     # In Hugin y grows upwards. UnBBayes, which is known by its own fields, writes it growing downwards.
     if not any(key == "tree" or key.startswith("UnBBayes") for key in top.fields):
         ceiling = max((node.position[1] for node in nodes if node.position), default=0)
@@ -78,7 +83,7 @@ def _unsupported(parts: list[Block]) -> Iterator[tuple[str, str, int]]:
         kind, *rest = block.head[1:] or ["?"] if block.head[0] == "discrete" else block.head
         name = next((word for word in rest if word != "node"), "").rstrip(":")
         if kind not in ("node", "potential"):
-            yield _FOREIGN.get(kind, f"{kind} nodes"), name, block.line
+            yield _FOREIGN.get(kind, f"blocks of the unknown kind “{kind}”"), name, block.line
         elif block.words("model_data") and not block.has("data"):
             yield "tables given only as expressions", name, block.line
 
@@ -100,12 +105,17 @@ def _node(block: Block) -> Node:
 
 
 def _table(block: Block, family: Family) -> Factor:
-    """Hugin means uniform by a potential without data, and by its untouched rows, which are all ones."""
+    """Hugin scales rows as it reads. Two uses of that are surely meant: rows of ones, and tables in percent.
+
+    A potential without data is uniform.
+    """
     if not block.has("data") and block.fields.keys() <= {"model_nodes", "model_data"}:
         return uniform_table(family)
     values, width = block.numbers("data"), len(family[-1].states)
     if values.size % width == 0:
         rows = values.reshape(-1, width)
+        if rows.size and rows.min() >= 0 and rows.max() <= 100 and (np.abs(rows.sum(1) - 100) <= 1).all():
+            rows /= 100
         rows[(rows == 1).all(1)] = 1 / width
     return conditional_table(family, values)
 

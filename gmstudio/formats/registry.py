@@ -70,7 +70,7 @@ FORMATS = (
     Format("GeNIe", (".xdsl",), xdsl.recognises, xdsl.read, xdsl.write, xdsl.losses, _DRAWING | {_GATES}),
     Format(
         "Hugin",
-        (".net", ".hugin", ".oobn"),
+        (".net", ".hugin"),
         hugin.recognises,
         hugin.read,
         hugin.write,
@@ -93,7 +93,7 @@ FORMATS = (
     ),
     Format(
         "DAGitty",
-        (".dagitty", ".dag"),
+        (".dagitty",),
         dagitty.recognises,
         dagitty.read,
         dagitty.write,

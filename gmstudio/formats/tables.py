@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from gmstudio.formats.text import MOST_ENTRIES_IN_ALL
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import CycleError, FormatError, TooLarge
 from gmstudio.model.factor import Array, Factor, check_size
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.variable import Variable
 
-MOST_ENTRIES_IN_ALL = 2**25
 _LARGEST_BLANK = 4096
 
 

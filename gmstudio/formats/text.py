@@ -11,9 +11,11 @@ from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Array
 
 MOST_NESTING = 64
+MOST_ENTRIES_IN_ALL = 2**25
 
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", '"': '"', "|": ""}
-_ESCAPES = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items() if character}
+_PIECE = 1 << 20
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", '"': '"', "|": "", "x3b": ";"}
+_ESCAPES = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items() if character not in ";"}
 
 
 def decode(data: bytes) -> str:
@@ -46,7 +48,7 @@ def unquoted(word: str) -> str:
     if not word.startswith('"'):
         return word
     return re.sub(
-        r"\\(\n[ \t]*|.)", lambda m: "" if m[1][0] == "\n" else _ESCAPED.get(m[1], m[0]), word[1:-1]
+        r"\\(\n[ \t]*|x3b|.)", lambda m: "" if m[1][0] == "\n" else _ESCAPED.get(m[1], m[0]), word[1:-1]
     )
 
 
@@ -62,6 +64,19 @@ def excerpt(text: str) -> str:
 
 def numbers(text: str, start: int, end: int) -> Array:
     """The numbers in a stretch of the text, between spaces, commas or brackets, read in bulk."""
+    # Words take many times the memory of floats, so a long run is read a piece at a time.
+    pieces, count = list[Array](), 0
+    while end - start > _PIECE and (gap := re.compile(r"[\s,]").search(text, start + _PIECE, end)):
+        pieces.append(_numbers(text, start, gap.start()))
+        start, count = gap.start(), count + len(pieces[-1])
+        if count > MOST_ENTRIES_IN_ALL:
+            raise FormatError(
+                f"there are over {MOST_ENTRIES_IN_ALL:,} numbers, which is the limit", line_at(text, start)
+            )
+    return np.concatenate([*pieces, _numbers(text, start, end)])
+
+
+def _numbers(text: str, start: int, end: int) -> Array:
     try:
         return np.array(text[start:end].translate(_SEPARATORS).split(), dtype=np.float64)
     except ValueError:

@@ -50,6 +50,8 @@ def read(data: bytes) -> Project:
     refuse(_unsupported(root))
     nodes = [_node(source) for source in root.first("nodes").children]
     genie = root.first("extensions").first("genie")
+    if agrum := re.match(r"aGrUM ?([\d.]{0,20})", genie.attributes.get("app", "")):
+        _undo_agrum_order(nodes, agrum[1])
     notes = _read_drawing(genie, {node.name: node for node in nodes})
     memos = {each.attributes.get("id"): each.text for each in root.first("properties").all("property")}
     order = {name: index for index, name in enumerate(memos.get(_ORDER, "").split())}
@@ -66,6 +68,18 @@ def _unsupported(root: Element) -> Iterator[tuple[str, str, int]]:
             yield "temporal nodes", name, source.line
     for source in root.first("dynamic").children:
         yield "temporal nodes", source.attributes.get("id", ""), source.line
+
+
+def _undo_agrum_order(nodes: list[Node], version: str) -> None:
+    """aGrUM lays tables out with the first parent fastest, against GeNIe's rule. Rows still sum to 1."""
+    affected = [node for node in nodes if len(node.parents) > 1]
+    if affected and [int(part) for part in version.split(".") if part] > [3, 3, 1]:
+        raise FormatError(
+            f"aGrUM up to 3.3.1 writes tables in another order than GeNIe, and the order of {version} is not "
+            f"known, which matters for {listed(node.name for node in affected)}; save it from aGrUM as BIF"
+        )
+    for node in affected:
+        node.parents = node.parents[::-1]
 
 
 def _node(source: Element) -> Node:

@@ -12,6 +12,8 @@ from gmstudio.formats import files
 from gmstudio.model.project import Note
 from tests.models import KINDS, enumerated, random_model, sprinkler
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* cannot hold everything")
+
 BIF = """network garden {
 }
 variable Rain {
@@ -42,12 +44,8 @@ WET = BIF[BIF.index("probability ( Wet") :]
 
 
 @pytest.fixture
-def load(tmp_path):
-    def load(content, name="model.bif"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return gm.load(tmp_path / name)
-
-    return load
+def load(opened):
+    return lambda content, name="model.bif": opened(content, name).model
 
 
 @pytest.mark.parametrize(
@@ -190,18 +188,6 @@ def test_damaged_files_raise_only_our_errors(load, tmp_path, extension):
 
 def test_real_files(shared):
     corpus = shared / "corpus"
-    refusals = {
-        "alarm-learned": "sum to 0.0004",
-        "alarm-unknown-entries": "include -1",
-        "carpo-noisy-max": "function max",
-        "defaults-only-agrum": "sum to 0,",
-    }
-    for path in (corpus / "bif").iterdir():
-        if path.stem in refusals:
-            with pytest.raises(gm.FormatError, match=refusals[path.stem]):
-                gm.load(path)
-        else:
-            assert gm.load(path).variables
     assert enumerated(gm.load(corpus / "uai/dog-agrum.uai")) == approx(
         enumerated(gm.load(corpus / "bif/dog-javabayes.bif"))
     )

@@ -9,10 +9,10 @@ from gmstudio.model.base import Model
 from gmstudio.model.project import KINDS, Project
 from gmstudio.ui.commands.command import Command, Key, Menu
 from gmstudio.ui.export import commands as export
-from gmstudio.ui.export.pages import timeline_of
 from gmstudio.ui.resources import resource
 from gmstudio.ui.tabs import Tabs, recent_files
 from gmstudio.ui.widgets import dialogs
+from gmstudio.ui.widgets.timeline import Timeline
 
 
 def _new(kind: type[Model], tabs: Tabs) -> None:
@@ -70,7 +70,7 @@ MENU = Menu(
         Command(
             "Export all steps as PDF…",
             export.export_steps,
-            enabled=lambda tabs: timeline_of(tabs.current.lens),
+            enabled=lambda tabs: isinstance(tabs.current.lens.below, Timeline),
         ),
         Menu(
             "CSV",

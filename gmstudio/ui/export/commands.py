@@ -52,8 +52,11 @@ def export_model(tabs: Tabs) -> None:
     if not formats:
         bench.complain(f"Only a project file can hold a {project.model.kind}. Use Save as.")
         return
-    # Every extension that the registry knows counts as typed, so that none gets a second one.
-    kinds = {f.name + " " * i: ending for f in formats for i, ending in enumerate(f.extensions)}
+    kinds = {
+        f"{format.name} as {ending}" if index else format.name: ending
+        for format in formats
+        for index, ending in enumerate(format.extensions)
+    }
     if path := _ask_path(tabs, "Export model", "", kinds):
         warning = registry.loss_warning(project, path)
         if not warning or dialogs.ask(tabs, warning, "", ["Export anyway"]):

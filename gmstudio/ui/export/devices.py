@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSizeF
-from PySide6.QtGui import QImage, QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QFont, QImage, QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from gmstudio.model.errors import Error
@@ -21,6 +21,14 @@ POINTS = 72 / DPI
 _MOST_PIXELS, _LONGEST_SIDE = 100_000_000, 32_000
 _LONGEST_PAGE = 14_400
 """In points: PDF's own limit."""
+
+
+class _SearchablePainter(QPainter):
+    def setFont(self, font: QFont) -> None:  # type: ignore[override]
+        # A font's alternative glyphs stand for no character, so a PDF would lose them from its text.
+        plain = QFont(font)
+        plain.setFeature(QFont.Tag("calt"), 0)
+        super().setFont(plain)
 
 
 def _written(write: Callable[[QBuffer], object]) -> bytes:
@@ -103,7 +111,7 @@ def booklet(pages: Iterable[Page], title: str) -> bytes:
 
 
 def print_pages(pages: Iterable[Page], device: QPagedPaintDevice) -> None:
-    painter, scale = QPainter(), device.logicalDpiX() / DPI
+    painter, scale = _SearchablePainter(), device.logicalDpiX() / DPI
     if not painter.begin(device):
         raise Error("The printer could not be started.")
     try:

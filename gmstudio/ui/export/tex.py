@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import unicodedata
 
-PRELUDE = r"""% \gmchar{character}{code} prints the code where pdfLaTeX has no such character.
-\providecommand\gmchar[2]{\ifdefined\Umathchar#1\else\ifcsname u8:\detokenize{#1}\endcsname#1\else[#2]\fi\fi}%"""
+PRELUDE = r"""% Where pdfLaTeX lacks a character, \gmchar prints a question mark and warns.
+\providecommand\gmchar[2]{\ifdefined\Umathchar#1\else\ifcsname u8:\detokenize{#1}\endcsname#1\else
+  ?\PackageWarning{gmstudio}{#2 needs LuaLaTeX or XeLaTeX, and a font that has it}\fi\fi}%"""
 
 _GREEK = dict(
     zip(

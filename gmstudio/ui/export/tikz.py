@@ -55,7 +55,8 @@ def _in_box(box: QRectF, flags: int, text: str, font: QFont) -> _Words:
     at = box.topLeft() + QPointF(box.width() * across / 2, box.height() * down / 2)
     wrap = box.width() if flags & Qt.TextFlag.TextWordWrap else 0
     lines = bool(wrap) or "\n" in text
-    # "mid" keeps single lines on one baseline, whatever their letters.
+    # "mid" keeps single lines on one baseline, whatever their letters, but centres only the small ones.
+    at += QPointF(0, 0.1 * font.pixelSize() if down == 1 and not lines else 0)
     vertical = ("north", "" if lines else "mid", "south")[down]
     anchor = f"{vertical} {('west', '', 'east')[across]}".strip() or "center"
     align = f", align={('flush left', 'flush center', 'flush right')[across]}" if lines else ""

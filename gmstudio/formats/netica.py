@@ -25,7 +25,7 @@ from gmstudio.formats.tables import certain_table, conditional_table, row_name, 
 from gmstudio.formats.text import decode, line_at, without_comments
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Factor
-from gmstudio.model.project import Note, Point, Project
+from gmstudio.model.project import Point, Project
 from gmstudio.model.variable import Finding
 
 _COMMENT = re.compile(rf"{STRING}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
@@ -45,9 +45,7 @@ def read(data: bytes) -> Project:
     refuse(_unsupported(parts))
     # Constants are not variables: they are text on the canvas, or numbers for equations.
     notes = [
-        Note(block.text("title"), place)
-        for block in parts
-        if block.text("kind") == "CONSTANT" and block.text("title") and (place := _position(block))
+        block.text("title") for block in parts if block.text("kind") == "CONSTANT" and block.text("title")
     ]
     nodes = [_node(block) for block in parts if block.text("kind") != "CONSTANT"]
     return network(nodes, net.text("title") or net.head[-1], notes)

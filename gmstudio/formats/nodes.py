@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -71,7 +71,7 @@ def family_of(names: Iterable[str], variables: Mapping[str, Variable]) -> list[V
         raise FormatError(f"“{name}” is not a declared variable.{suggestion(name, variables)}") from None
 
 
-def network(nodes: Sequence[Node], title: str = "", notes: Iterable[Note] = ()) -> Project:
+def network(nodes: Sequence[Node], title: str = "", notes: Iterable[str] = ()) -> Project:
     variables: dict[str, Variable] = {}
     for node in nodes:
         with at_line(node.line):
@@ -103,13 +103,26 @@ class Gate:
         return self.make(family)
 
 
-def project_of(model: BayesNet, nodes: Sequence[Node], title: str, notes: Iterable[Note] = ()) -> Project:
+def project_of(model: BayesNet, nodes: Sequence[Node], title: str, notes: Iterable[str] = ()) -> Project:
     evidence = {node.name: node.finding for node in nodes if node.finding is not None}
     for node in (node for node in nodes if node.name in evidence):
         with at_line(node.line):
             model.variables[node.name].likelihood(evidence[node.name])
     positions = {node.name: node.position for node in nodes if node.position}
-    return Project(model, positions, tuple(notes), evidence, title=" ".join(title.split()))
+    return Project(
+        model, positions, _in_margin(notes, positions.values()), evidence, title=" ".join(title.split())
+    )
+
+
+def _in_margin(notes: Iterable[str], places: Collection[Point]) -> tuple[Note, ...]:
+    """A column to the left. The picture may be enlarged threefold to fit our nodes, so no other place is safe."""
+    left, top = (min((place[axis] for place in places), default=0) for axis in (0, 1))
+    column = []
+    for text in notes:
+        height = 40 + 18 * sum(len(line) // 32 + 1 for line in text.split("\n"))
+        column.append(Note(text, (min(left, 3 * left) - 340, top + height / 2)))
+        top += height
+    return tuple(column)
 
 
 def floats(words: Iterable[str], what: str) -> list[float]:

@@ -27,7 +27,7 @@ from gmstudio.formats.tables import certain_table, conditional_table, distributi
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Factor
 from gmstudio.model.noisymax import NoisyMax
-from gmstudio.model.project import Note, Project
+from gmstudio.model.project import Project
 from gmstudio.model.words import listed
 
 _ID = r"[^\W\d_]\w*"
@@ -126,8 +126,8 @@ def _prose(source: Element) -> str:
     return re.sub(r"\\([n\\])", lambda match: "\n" if match[1] == "n" else "\\", source.text)
 
 
-def _read_drawing(genie: Element, nodes: dict[str, Node]) -> list[Note]:
-    """Each submodel has coordinates of its own, so each is put below the last."""
+def _read_drawing(genie: Element, nodes: dict[str, Node]) -> list[str]:
+    """Each submodel has coordinates of its own, so each is put below the last. Returns the text boxes."""
     notes, floor = [], None
     for sheet in (genie, *genie.below("submodel")):
         items = [(item, point(item.first("position").text.split())) for item in sheet.all("node", "textbox")]
@@ -139,8 +139,8 @@ def _read_drawing(genie: Element, nodes: dict[str, Node]) -> list[Note]:
             if item.tag == "node" and (node := nodes.get(item.attributes.get("id", ""))):
                 node.label, node.description = item.first("name").text, _prose(item.first("comment"))
                 node.position = place
-            elif place and (caption := _prose(item.first("caption"))):
-                notes.append(Note(caption, place))
+            elif caption := _prose(item.first("caption")):
+                notes.append(caption)
     return notes
 
 

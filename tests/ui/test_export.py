@@ -159,11 +159,15 @@ def test_a_table_goes_out_as_csv_and_comes_back(user):
 
 
 def test_an_imported_picture_has_no_overlaps_and_exports_again(user):
-    (user.folder / "garden.xdsl").write_text(XDSL, encoding="utf-8")
+    box = "<textbox><caption>Mind the hose</caption><position>100 10 200 50</position></textbox>"
+    (user.folder / "garden.xdsl").write_text(XDSL.replace("</genie>", f"{box}</genie>"), encoding="utf-8")
     user.open(user.folder / "garden.xdsl")
-    rain, season, wet = user.canvas.scene.areas.values()
-    assert rain.right() < season.left() and rain.bottom() < wet.top()
-    assert gm.load(exported(user, "Export model…", "garden.xml")) == user.model
+    note, rain, season, wet = user.canvas.scene.areas.values()
+    assert note.right() < rain.left() and rain.right() < season.left() and rain.bottom() < wet.top()
+    path = exported(
+        user, "Export model…", "garden.xml", lambda box: user.press("Export anyway", box, settle=False)
+    )
+    assert gm.load(path) == user.model
 
 
 def test_pasting_dagitty_code(user):

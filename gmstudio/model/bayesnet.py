@@ -9,16 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from gmstudio.model.base import Model, take_states
+from gmstudio.model.base import ROW_TOLERANCE, Model, take_states
 from gmstudio.model.errors import CycleError, ModelError
 from gmstudio.model.factor import Factor, normalised
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.structure import Edge, Graph, trail
 from gmstudio.model.variable import Variable
 from gmstudio.model.words import unused_name
-
-ROW_TOLERANCE = 1e-11
-"""How far from 1 a row may sum: the error of floats, not that of rounding by hand."""
 
 _SMALL_GATE = 4096
 """A noisy-MAX table of up to this many entries is simply written out."""
@@ -49,14 +46,6 @@ class BayesNet(Model):
         arrows = (Edge(parent, scope[-1]) for scope in self.scopes for parent in scope[:-1])
         return Graph(tuple(self.variables), tuple(arrows))
 
-    def _check_numbers(self, key: str, factor: Factor) -> None:
-        sums = factor.rows.sum(1)
-        wrong = np.abs(sums - 1) > ROW_TOLERANCE
-        if wrong.any():
-            row = int(np.argmax(wrong))
-            given = f" given {name}" if (name := self.row_name(factor, row)) else ""
-            raise ModelError(f"The probabilities of {key}{given} sum to {sums[row]:.12g}, not 1.")
-
     def _with_states(self, factor: Factor, name: str, sources: Sequence[int | None]) -> Factor:
         if isinstance(factor, NoisyMax):
             return factor.with_states(name, sources)
@@ -80,18 +69,22 @@ class BayesNet(Model):
 
     @cached_property
     def _chained(self) -> BayesNet | None:
-        """Each large noisy-MAX gate replaced by a chain of small tables; `None` if there is none."""
-        gates = [
-            f for f in self.factors.values() if isinstance(f, NoisyMax) and math.prod(f.shape) > _SMALL_GATE
-        ]
-        variables, factors = dict(self.variables), dict(self.factors)
-        for gate in (gate for gate in gates if len(gate.links) > 1):
-            child, helpers = self.variables[gate.scope[-1]], []
-            for index in range(1, len(gate.links)):
-                helpers.append(unused_name(f"{child.name} · ", variables, index))
-                variables[helpers[-1]] = Variable(helpers[-1], child.states)
-            factors.update((table.scope[-1], table) for table in gate.chain(helpers))
-        return self._evolve(variables, factors) if len(variables) > len(self.variables) else None
+        model, chains = self.with_chains(_SMALL_GATE)
+        return model if chains else None
+
+    def with_chains(self, above: int) -> tuple[Self, dict[str, list[str]]]:
+        """Each noisy-MAX gate of over `above` entries as a chain; and for each, the tables that hold its rows."""
+        variables, factors, chains = dict(self.variables), dict(self.factors), {}
+        for key, gate in self.factors.items():
+            if isinstance(gate, NoisyMax) and math.prod(gate.shape) > above:
+                helpers = []
+                for index in range(2 * len(gate.links)):
+                    helpers.append(unused_name(f"{key} · ", variables, index))
+                    variables[helpers[-1]] = Variable(helpers[-1], self.variables[key].states)
+                tables = {table.scope[-1]: table for table in gate.chain(helpers)}
+                factors.update(tables)
+                chains[key] = list(tables)[: len(gate.links) + 1]
+        return self._evolve(variables, factors), chains
 
     def parents(self, name: str) -> tuple[str, ...]:
         return self.factors[self.variable(name).name].scope[:-1]
@@ -128,6 +121,11 @@ class BayesNet(Model):
         """Turn an arrow round, as a change of mind about the graph: the distribution is not kept."""
         return self.disconnect(edge).connect(edge.b, edge.a)
 
+    def reverse_by_bayes(self, edge: Edge) -> Self:
+        """Turn an arrow round and keep the joint distribution. Each end inherits the other's parents."""
+        self.reverse(edge)  # which refuses a cycle, and names it
+        return self.with_tables(reversed_tables(self.factors[edge.a], self.factors[edge.b]))
+
     def intervene(self, do: Mapping[str, str]) -> Self:
         """do(X = x): the arrows into X are cut, and X is certain to be x."""
         if not all(isinstance(state, str) for state in do.values()):
@@ -143,6 +141,14 @@ class BayesNet(Model):
         model = self._evolve(factors={**self.factors, **changed})
         model.graph.topological_order()
         return model
+
+
+def reversed_tables(parent: Factor, child: Factor) -> tuple[Factor, Factor]:
+    """Bayes' rule: from P(A | …) and P(B | A, …) to P(B | …) and P(A | B, …)."""
+    a, b, both = parent.scope[-1], child.scope[-1], child * parent
+    others = [name for name in both.scope if name not in (a, b)]
+    joint = both.spread([*others, b, a])
+    return Factor([*others, b], normalised(joint.sum(-1))), Factor([*others, b, a], normalised(joint))
 
 
 def _uniform(variable: Variable) -> Factor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,12 +33,20 @@ class Selection:
         return Selection(nodes, self.edges ^ other.edges, self.notes ^ other.notes)
 
     def within(self, project: Project) -> Selection:
-        graph = project.model.graph
+        graph = project.model.diagram
         return Selection(
             tuple(node for node in self.nodes if node in graph.links),
             self.edges and self.edges.intersection(graph.edges),
             frozenset(index for index in self.notes if index < len(project.notes)),
         )
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 class Document(QObject):
@@ -51,6 +60,9 @@ class Document(QObject):
         """`source` is the file that it came from; `path` is the project file that Save writes, if any."""
         super().__init__(parent)
         self.project, self.source, self.path = project, source, path
+        self.identity = secrets.token_hex(6)
+        self.stamp: tuple[int, int] | None = None
+        """What `path` looked like on disk when it was last read or written."""
         self.selection = Selection()
         self.history = QUndoStack(self)
 

@@ -58,7 +58,7 @@ class Canvas(GraphView):
         self.fit()
 
     def set_style(self, cards: bool, narrow: bool) -> None:
-        """A canvas that shares its room with another view is drawn narrower, and without its notes."""
+        """A canvas that shares its room with another view is drawn narrower."""
         project, before = self.document.project, self.squeeze
         self.cards, self._narrow = cards, narrow
         self.squeeze = (
@@ -83,24 +83,31 @@ class Canvas(GraphView):
         if (
             not old
             or old[1] != self.cards
-            or old[0].graph is not model.graph
+            or old[0].diagram is not model.diagram
             or old[0].variables is not model.variables
         ):
             old = self._shapes = model, self.cards, shapes.model_shapes(model, self.cards)
-        notes = () if self._narrow else project.notes
-        outlines: dict[Item, shapes.Shape] = {
-            index: shapes.note(note.text) for index, note in enumerate(notes)
+        notes = {i: note for i, note in enumerate(project.notes) if not self._narrow or self._stays(note)}
+        outlines: dict[Item, shapes.Shape] = {index: shapes.note(note.text) for index, note in notes.items()}
+        centres: dict[Item, Point] = {
+            i: (note.position[0] * self.squeeze, note.position[1]) for i, note in notes.items()
         }
-        centres: dict[Item, Point] = {index: note.position for index, note in enumerate(notes)}
         outlines.update(old[2].items())
         centres.update((name, (x * self.squeeze, y)) for name, (x, y) in project.positions.items())
-        self.scene.set_picture(outlines, centres, model.graph.edges)
+        self.scene.set_picture(outlines, centres, model.diagram.edges)
         self.update()
+
+    def _stays(self, note: Note) -> bool:
+        """A narrow picture has room only for the notes that stand squarely above or below the graph."""
+        xs, ys = zip(*self.document.project.positions.values() or [(0, 0)], strict=True)
+        return bool(min(xs) <= note.position[0] <= max(xs) and not min(ys) <= note.position[1] <= max(ys))
 
     def _describe(self, name: str) -> str:
         model = self.document.project.model
+        if model.sequential:
+            return name
         return (
-            f"{name}\n{model.variables[name].description}".strip()
+            "\n".join(filter(None, [name, model.variables[name].label, model.variables[name].description]))
             if name in model.variables
             else model.term(name)
         )
@@ -125,7 +132,7 @@ class Canvas(GraphView):
     def place(self, label: str, places: Mapping[Item, Point], gesture: object = None) -> None:
         """Move items to places in the scene."""
         nodes = {item: self.in_project(at) for item, at in places.items() if isinstance(item, str)}
-        notes = {item: at for item, at in places.items() if isinstance(item, int)}
+        notes = {item: self.in_project(at) for item, at in places.items() if isinstance(item, int)}
         self.document.apply(label, lambda project: edits.move(project, nodes, notes), gesture)
 
     def free_spot(self) -> Point:
@@ -142,7 +149,8 @@ class Canvas(GraphView):
         return self.snapped((spot.x(), spot.y()))
 
     def add_variable(self, at: Point) -> None:
-        name, gesture = unused_name("X", self.document.project.model.graph.links), object()
+        model, gesture = self.document.project.model, object()
+        name = unused_name("S" if model.sequential else "X", model.diagram.links)
         self.document.apply(
             "Add variable",
             lambda p: edits.add_variable(p, Variable(name), self.in_project(at)),
@@ -180,7 +188,9 @@ class Canvas(GraphView):
 
     def write_note(self, index: int | None, at: Point) -> None:
         def commit(text: str) -> bool:
-            return self.document.apply("Write note", lambda p: edits.write_note(p, index, Note(text, at)))
+            return self.document.apply(
+                "Write note", lambda p: edits.write_note(p, index, Note(text, self.in_project(at)))
+            )
 
         text = "" if index is None else self.document.project.notes[index].text
         InlineEditor(self, self.to_view(QPointF(*at)), text, commit, multiline=True)
@@ -296,10 +306,57 @@ class Canvas(GraphView):
                 self.document.select(hit)
         self.menu_asked.emit(event.globalPos())
 
+    def _select_next(self, step: int) -> None:
+        """Go through every node, then every edge, then every note."""
+        diagram, current = self.document.project.model.diagram, self.document.selection
+        choices = [
+            *(Selection((n,)) for n in diagram.nodes),
+            *(Selection(edges=frozenset([e])) for e in diagram.edges),
+        ]
+        choices += [selection_of([item]) for item in self.scene.items if isinstance(item, int)]
+        if choices:
+            chosen = choices[
+                (choices.index(current) + step) % len(choices) if current in choices else min(step, 0)
+            ]
+            self.document.select(chosen)
+            self.reveal([*chosen.nodes, *(end for edge in chosen.edges for end in edge[:2])])
+
+    def _select_towards(self, direction: tuple[int, int], adding: bool) -> None:
+        """The nearest node on that side of the last one selected."""
+        chosen, (ux, uy) = self.document.selection.nodes, direction
+        x, y = (
+            self.scene.centres[chosen[-1]]
+            if chosen
+            else (self.centre.x() - 1e6 * ux, self.centre.y() - 1e6 * uy)
+        )
+        offsets = {
+            n: (at[0] - x, at[1] - y)
+            for n, at in self.scene.centres.items()
+            if isinstance(n, str) and n not in chosen
+        }
+        costs = {
+            n: along + 2 * abs(dx * uy - dy * ux)
+            for n, (dx, dy) in offsets.items()
+            if (along := dx * ux + dy * uy) > 0
+        }
+        if costs:
+            nearest = min(costs, key=costs.__getitem__)
+            self.document.select(Selection((*chosen, nearest) if adding else (nearest,)))
+            self.reveal([nearest])
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step, selection = ARROWS.get(Qt.Key(event.key())), self.document.selection
         items = self.selected_items()
-        if step and self.nudges and items:
+        only = selection.nodes[0] if len(selection.nodes) == 1 else None
+        if event.key() in (Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight):
+            self._select_next(1 if event.key() == Qt.Key.Key_BracketRight else -1)
+        elif step and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._select_towards(step, adding=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        elif only and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.node_clicked.emit(only)
+        elif only and event.text() in list("123456789"[: len(self.scene.shapes[only].states)]):
+            self.state_clicked.emit(only, int(event.text()) - 1)
+        elif step and self.nudges and items:
             by = GRID if self.snap or not event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             moved = {
                 i: (self.scene.centres[i][0] + by * step[0], self.scene.centres[i][1] + by * step[1])

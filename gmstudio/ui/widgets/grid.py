@@ -106,10 +106,14 @@ class _Cells(QStyledItemDelegate):
     accent = -1
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        tone = "accent_ink" if index.column() == self.accent else "text"
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, theme.current()["accent_soft"])
         paint_cell(
-            painter, option.rect, index.data(), "accent_ink" if index.column() == self.accent else "text"
+            painter,
+            option.rect,
+            index.data(),
+            tone if option.state & QStyle.StateFlag.State_Enabled else "faint",
         )
 
 
@@ -161,7 +165,7 @@ class Grid(QWidget):
         shown = self._page.shown = range(first, min(first + _PAGE, self._count))
         self._page.endResetModel()
         sample = [self._page.lines(index) for index in {*shown[:: len(shown) // 60 + 1], *shown[-12:]}]
-        most = 170 if self._tallest else 420
+        most = 170 if self._tallest else 480
         self._widths = [
             (column_width(heading[:5], texts, most), column_width(heading, texts, most))
             for heading, *texts in zip(self._page.headings, *sample, strict=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from gmstudio.cli.check import split_names
-from gmstudio.cli.query import parse_findings
+from gmstudio.cli.findings import do_option, parse_evidence, parse_findings
 from gmstudio.formats import csv_files
 from gmstudio.formats.registry import load_project
 from gmstudio.inference.engine import Engine
 from gmstudio.model.base import Model
-from gmstudio.model.project import Claim
+from gmstudio.model.project import Claim, Scenario
 from gmstudio.model.variable import repeated
 
 
@@ -22,10 +22,15 @@ from gmstudio.model.variable import repeated
 @click.argument("out", type=Path)
 @click.option("--lens", metavar="TITLE", help="A lens of the window: beliefs, independence, junction-tree, …")
 @click.option("--evidence", "-e", "findings", multiple=True, metavar="VAR=STATE", help="Observe a state.")
-@click.option("--fresh", is_flag=True, help="Ignore the findings that are saved in FILE.")
+@do_option
+@click.option("--fresh", is_flag=True, help="Ignore the findings and interventions that are saved in FILE.")
 @click.option("-x", multiple=True, metavar="VAR", help="X of a question of independence.")
 @click.option("-y", multiple=True, metavar="VAR", help="Y of that question.")
 @click.option("--given", "-g", multiple=True, metavar="VAR", help="What it is given, besides the findings.")
+@click.option(
+    "--marginalise", multiple=True, metavar="VAR", help="Sum a variable out, in the Transform lens."
+)
+@click.option("--condition", multiple=True, metavar="VAR", help="Condition on a variable, in that lens.")
 @click.option("--step", type=click.IntRange(min=1), help="Draw this step of a derivation, not the last.")
 @click.option("--all-steps", is_flag=True, help="Write a derivation as a PDF with a page a step.")
 @click.option("--compact", is_flag=True, help="Draw names without bars.")
@@ -37,10 +42,13 @@ def render(
     out: Path,
     lens: str | None,
     findings: tuple[str, ...],
+    forced: tuple[str, ...],
     fresh: bool,
     x: tuple[str, ...],
     y: tuple[str, ...],
     given: tuple[str, ...],
+    marginalise: tuple[str, ...],
+    condition: tuple[str, ...],
     step: int | None,
     all_steps: bool,
     compact: bool,
@@ -59,16 +67,15 @@ def render(
     if tables and ending != ".csv":
         raise click.UsageError("--tables writes a .csv")
     project = load_project(file)
-    evidence = {**({} if fresh else project.evidence), **parse_findings(project.model, findings)}
-    project = replace(project, evidence=evidence, notes=() if no_notes else project.notes)
+    model, saved = project.model, Scenario("") if fresh else project.situation
+    evidence = {**saved.evidence, **parse_evidence(model, findings)}
+    do = {**saved.interventions, **parse_findings(model, forced)}
+    project = replace(project, evidence=evidence, interventions=do, notes=() if no_notes else project.notes)
     if tables:
-        csv_files.write_tables(project, list(project.model.factors), out)
+        csv_files.write_tables(project, list(model.factors), out)
         return
     if ending == ".csv":
-        beliefs = Engine(
-            project.model.intervene(project.interventions) if project.interventions else project.model
-        ).beliefs(evidence)
-        csv_files.write_beliefs(project, beliefs, out)
+        csv_files.write_beliefs(project, Engine(model).beliefs(evidence, do), out)
         return
     try:
         from gmstudio.ui.export import headless
@@ -78,11 +85,14 @@ def render(
         ) from None
 
     observed = [name for name, finding in evidence.items() if isinstance(finding, str)]
-    question = _question(project.model, x, y, given, observed)
-    typed = lens or ("independence" if question else "junction" if step or all_steps else "")
-    title = headless.lens_called(typed).title if typed else project.lens
-    if question and title != "Independence":
-        raise click.UsageError("-x, -y and --given belong to the Independence lens")
+    question = _question(model, x, y, given, observed)
+    removed = _distinct(model, marginalise, condition)
+    implied = {"Independence": question, "Transform": any(removed)}
+    stepped = "Junction tree" if (step or all_steps) and not model.sequential else ""
+    typed = lens or next((title for title, asked in implied.items() if asked), stepped)
+    title = headless.lens_called(typed, model).title if typed else project.lens
+    if others := [other for other, asked in implied.items() if asked and other != title]:
+        raise click.UsageError(f"some of these options belong to the {others[0]} lens, not to {title}")
     if title == "Independence" and not question and project.claims:
         question = project.claims[0]
     headless.render(
@@ -90,11 +100,20 @@ def render(
         file,
         out,
         question=question,
+        removed=removed,
         step=step,
         all_steps=all_steps,
         compact=compact,
         scale=scale,
     )
+
+
+def _distinct(model: Model, *options: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The variables that each option names."""
+    sets = [model.graph.known(split_names(model, words)) if words else () for words in options]
+    if (twice := repeated(name for names in sets for name in names)) is not None:
+        raise click.UsageError(f"{twice} is named by two options, and can have only one part")
+    return sets
 
 
 def _question(
@@ -104,7 +123,5 @@ def _question(
         if y or given:
             raise click.UsageError("-y and --given need -x")
         return None
-    x, y, given = (model.graph.known(split_names(model, words)) for words in (x, y, given))
-    if (name := repeated(x + y + given)) is not None:
-        raise click.UsageError(f"{name} can be in only one of -x, -y and --given")
+    x, y, given = _distinct(model, x, y, given)
     return Claim(x, y, given + tuple(name for name in observed if name not in x + y + given))

@@ -5,15 +5,12 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from gmstudio.formats.files import PathLike, naming, read_bytes, write_bytes
 from gmstudio.formats.sheet import as_sheet, paste_cells, table_lines
 from gmstudio.formats.text import decode
 from gmstudio.inference.results import Beliefs
 from gmstudio.model.errors import FormatError
-from gmstudio.model.factor import Factor
-from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import Project
 
 Line = Sequence[str | float]
@@ -38,15 +35,10 @@ def write_beliefs(project: Project, beliefs: Beliefs, path: PathLike) -> None:
 
 
 def write_tables(project: Project, keys: Sequence[str], path: PathLike) -> None:
-    """Noisy-MAX gates are written out in full. Several tables each get a title, and a blank line after."""
+    """Each as the table editor shows it. Several tables each get a title, and a blank line after."""
     lines: list[Line] = []
     for key in keys:
-        table, source = project.model.factors[key], project
-        if isinstance(table, NoisyMax):
-            source = replace(
-                project, model=project.model.with_table(key, Factor(table.scope, table.values)), drafts={}
-            )
-        body = table_lines(source, key)
+        body = table_lines(project, key)
         lines += [[project.model.term(key)], *body, []] if len(keys) > 1 else body
     _write(path, lines)
 
@@ -54,8 +46,6 @@ def write_tables(project: Project, keys: Sequence[str], path: PathLike) -> None:
 def read_table(project: Project, key: str, path: PathLike) -> Project:
     """The project with one table's numbers taken from a file, under the rules for pasting."""
     with naming(path):
-        if isinstance(project.model.factors[key], NoisyMax):
-            raise FormatError(f"{key} is a noisy-MAX gate, and a CSV file holds a full table")
         text = decode(read_bytes(path))
         first = text.lstrip().partition("\n")[0]
         # Spreadsheets separate by semicolons where the comma is the decimal sign.

@@ -31,6 +31,8 @@ def to_networkx(model: Model) -> nx.Graph[str]:
     """
     import networkx as nx
 
+    if model.sequential:
+        raise ModelError(f"A {model.kind} has no fixed graph of variables to convert.")
     graph: nx.Graph[str] = nx.DiGraph() if model.directed else nx.Graph()
     graph.graph["factors"] = dict(model.factors)
     for name, variable in model.variables.items():

@@ -56,10 +56,23 @@ def test_render_a_step_and_the_beliefs(run, qapp, tmp_path):
     assert lines[2] == ["Rain", "yes", "1.0", "1.0"] and float(lines[6][2]) == approx(0.9 * 0.9 + 0.1 * 0.99)
 
 
+def test_render_the_other_lenses(run, qapp, tmp_path):
+    assert run("render", CLINIC, "less.svg", "--marginalise", "Smoker") == (0, "")
+    text = (tmp_path / "less.svg").read_text(encoding="utf-8")
+    assert (text.count(">Smoker<"), text.count(">X-ray<")) == (1, 2)
+    umbrella = resource("examples/umbrella.gmproj")
+    assert run("render", umbrella, "trellis.svg", "--step", 2) == (0, "")
+    text = (tmp_path / "trellis.svg").read_text(encoding="utf-8")
+    assert ">0.311<" in text and ">0.023<" not in text  # α of rain at steps 2 and 3
+    status, said = run("convert", umbrella, "umbrella.bif")
+    assert status == 2 and "BIF cannot hold a hidden Markov model" in said
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["f.svg", "--lens", "x-ray"], "the lenses are Beliefs"),
+        (["f.svg", "--lens", "sequence"], "does not apply to a Bayesian network"),
         (["f.gif"], "must end in .pdf"),
         (["f.svg", "--step", 999], "no step 999"),
         (["f.svg", "-x", "Smokr"], "Did you mean “Smoker”"),

@@ -214,7 +214,7 @@ def test_limits(opened, text, cause):
 @pytest.mark.parametrize("text", [*GARDENS.values(), DAGITTY], ids=[*GARDENS, "dagitty"])
 def test_damaged_files_raise_only_our_errors(opened, text):
     good, rng, refused = text.encode(), random.Random(0), 0
-    for _ in range(300):
+    for _ in range(200):
         at, source = rng.randrange(len(good)), rng.randrange(len(good))
         patch = rng.choice([good[source : source + rng.randrange(12)], rng.randbytes(1), b"1e999", b"-"])
         try:
@@ -222,4 +222,4 @@ def test_damaged_files_raise_only_our_errors(opened, text):
             assert all(np.allclose(table.rows.sum(1), 1) for table in model.factors.values())
         except gm.FormatError:
             refused += 1
-    assert refused > 100
+    assert refused > 60

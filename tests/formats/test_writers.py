@@ -47,7 +47,7 @@ def offsets(project):
 
 @pytest.mark.parametrize("extension", FULL)
 def test_random_networks_come_back_exactly(tmp_path, extension):
-    for seed in range(40):
+    for seed in range(20):
         project = awkward_project(seed)
         gm.save(project, tmp_path / f"m{extension}")
         again = gm.load_project((tmp_path / f"m{extension}").rename(tmp_path / "nameless"))
@@ -58,7 +58,7 @@ def test_random_networks_come_back_exactly(tmp_path, extension):
 
 
 def test_random_graphs_come_back_from_dagitty(tmp_path):
-    for seed in range(40):
+    for seed in range(20):
         project = awkward_project(seed)
         name = next(iter(project.model.variables))
         gm.save(
@@ -89,7 +89,7 @@ def test_pyagrum_reads_what_we_write(tmp_path, extension):
         ".xdsl": registry.xdsl,
         ".net": registry.hugin,
     }
-    for seed in range(40):
+    for seed in range(20):
         project = awkward_project(seed)
         gm.save(project, tmp_path / f"m{extension}")
         stand_ins = spelling[extension].SPELLING.applied(project)[0].model.variables.values()

@@ -100,7 +100,7 @@ def _paste_model(workspace: Workspace, kind: str, read: Callable[[], Project]) -
             bench.tab_asked.emit(piece)
             return
         boxes = shapes.boxes(shapes.model_shapes(piece.model, cards=True))
-        job = partial(placed, piece.model.graph, piece.positions, boxes)
+        job = partial(placed, piece.model.diagram, piece.positions, boxes)
         bench.worker["paste"].submit("Arranging", job, partial(insert, piece), failed)
 
     def insert(piece: Project, positions: dict[str, Point]) -> None:

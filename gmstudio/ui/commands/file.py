@@ -12,7 +12,6 @@ from gmstudio.ui.export import commands as export
 from gmstudio.ui.resources import resource
 from gmstudio.ui.tabs import Tabs, recent_files
 from gmstudio.ui.widgets import dialogs
-from gmstudio.ui.widgets.timeline import Timeline
 
 
 def _new(kind: type[Model], tabs: Tabs) -> None:
@@ -41,7 +40,7 @@ def _examples() -> list[Command]:
 
 
 def _has_nodes(tabs: Tabs) -> bool:
-    return bool(tabs.current.bench.model.graph.nodes)
+    return bool(tabs.current.bench.model.diagram.nodes)
 
 
 def _has_table(tabs: Tabs) -> bool:
@@ -70,12 +69,16 @@ MENU = Menu(
         Command(
             "Export all steps as PDF…",
             export.export_steps,
-            enabled=lambda tabs: isinstance(tabs.current.lens.below, Timeline),
+            enabled=lambda tabs: tabs.current.lens.below,
         ),
         Menu(
             "CSV",
             [
-                Command("Export beliefs as CSV…", export.export_beliefs, enabled=_has_nodes),
+                Command(
+                    "Export beliefs as CSV…",
+                    export.export_beliefs,
+                    enabled=lambda tabs: _has_nodes(tabs) and not tabs.current.bench.model.sequential,
+                ),
                 Command(
                     "Export this table as CSV…",
                     partial(export.export_tables, every=False),

@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QEventLoop, QThread
 from PySide6.QtWidgets import QApplication
 
+from gmstudio.model.base import Model
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Claim, Project
 from gmstudio.model.words import listed
@@ -22,15 +23,18 @@ from gmstudio.ui.export import jobs
 from gmstudio.ui.export.pages import timeline_of
 from gmstudio.ui.lenses import LENSES
 from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.lenses.transform.lens import TransformLens
 from gmstudio.ui.workspace import Workspace
 
 
-def lens_called(typed: str) -> type[Lens]:
+def lens_called(typed: str, model: Model) -> type[Lens]:
     """By its title or the start of it, in any case, with - or _ for a space."""
     start = typed.casefold().replace("-", " ").replace("_", " ")
     found = [kind for kind in LENSES if kind.title.casefold().startswith(start)]
     if len(found) != 1:
         raise Error(f"There is no lens “{typed}”; the lenses are {listed((k.title for k in LENSES), 12)}.")
+    if not found[0].suits(model):
+        raise Error(f"The {found[0].title} lens does not apply to a {model.kind}.")
     return found[0]
 
 
@@ -40,17 +44,21 @@ def render(
     out: Path,
     *,
     question: Claim | None = None,
+    removed: Sequence[Sequence[str]] = (),
     step: int | None = None,
     all_steps: bool = False,
     compact: bool = False,
     scale: float = 2,
 ) -> None:
-    """Draw the lens that `project.lens` names. `step` counts from 1."""
+    """Draw the lens that `project.lens` names.
+
+    `removed` is the variables to marginalise, then those to condition on. `step` counts from 1.
+    """
     if not QApplication.instance():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
         QApplication(["gmstudio"])
         gc.disable()  # the collector could destroy QObjects on the worker
-    graph = project.model.graph
+    graph = project.model.diagram
     if not set(graph.nodes) <= set(project.positions) or source.suffix != ".gmproj":
         boxes = shapes.boxes(shapes.model_shapes(project.model, cards=True))
         project = replace(project, positions=placed(graph, project.positions, boxes, lambda *_: None))
@@ -65,6 +73,8 @@ def render(
             workspace.bench.worker["beliefs"].drop()
         if question:
             workspace.bench.claim_asked.emit(question)
+        if any(removed):
+            workspace.lens_of(TransformLens).marks.set_sets(removed)
         _settle(workspace)
         write = (
             partial(jobs.write_steps, out, workspace.document.name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import dropwhile, islice, product
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
@@ -15,7 +15,7 @@ from gmstudio.ui.export.figure import COLOURS, Figure, figure_of
 from gmstudio.ui.lenses.junction.tables import TablesSection
 from gmstudio.ui.lenses.lens import Lens
 from gmstudio.ui.widgets.grid import Grid
-from gmstudio.ui.widgets.text import elided
+from gmstudio.ui.widgets.text import Text, elided
 from gmstudio.ui.widgets.timeline import Timeline
 from gmstudio.ui.workspace import Workspace
 
@@ -91,7 +91,8 @@ class Page:
 
 def timeline_of(lens: Lens) -> Timeline | None:
     """A lens with steps to go through is a derivation."""
-    return lens.below if isinstance(lens.below, Timeline) and lens.below.count else None
+    below = [lens.below, *lens.below.findChildren(Timeline)] if lens.below else []
+    return next((w for w in below if isinstance(w, Timeline) and w.count and not w.isHidden()), None)
 
 
 def page_of(workspace: Workspace) -> Page:
@@ -99,14 +100,12 @@ def page_of(workspace: Workspace) -> Page:
     if not (timeline := timeline_of(lens)):
         return Page(figure)
     phase = next((name for name, span in timeline.phases.items() if timeline.position in span), "")
-    step = getattr(getattr(lens, "moment", None), "step", None)
-    return Page(
-        figure,
-        f"{figure.title} · {phase} · step {timeline.position + 1:,} of {timeline.count:,}",
-        getattr(step, "title", ""),
-        getattr(step, "sentence", ""),
-        list(_tables(lens)),
-    )
+    # The panel's title says what the step is, and the paragraph after it says why.
+    texts = [text for text in lens.panel.findChildren(Text) if text.isVisibleTo(lens.panel)]
+    words = [text.text() for text in dropwhile(lambda text: text.property("role") != "title", texts)]
+    title, sentence, *_ = *words, "", ""
+    place = f"{figure.title} · {phase} · step {timeline.position + 1:,} of {timeline.count:,}"
+    return Page(figure, place, title, sentence, list(_tables(lens)))
 
 
 def _tables(lens: Lens) -> Iterator[Table]:

@@ -1,5 +1,6 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
+from gmstudio.formats.graphs import from_networkx, to_networkx
 from gmstudio.formats.registry import load, load_evidence, load_project, save
 from gmstudio.formats.series import read_sequences
 from gmstudio.graph.adjustment import adjustment
@@ -61,6 +62,7 @@ __all__ = [
     "convert",
     "essential_graph",
     "forward",
+    "from_networkx",
     "implied_independences",
     "influence",
     "junction_tree",
@@ -83,5 +85,6 @@ __all__ = [
     "separated_from",
     "separation",
     "smooth",
+    "to_networkx",
     "viterbi",
 ]

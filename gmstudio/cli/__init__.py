@@ -7,8 +7,10 @@ import sys
 import click
 
 from gmstudio.cli.check import check
+from gmstudio.cli.convert import convert
 from gmstudio.cli.decode import decode
 from gmstudio.cli.query import query
+from gmstudio.cli.render import render
 from gmstudio.cli.sample import sample
 from gmstudio.cli.window import window
 from gmstudio.model.errors import Error
@@ -23,7 +25,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check, decode, sample],
+    commands=[window, query, check, convert, render, decode, sample],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,5 +1,6 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
+from gmstudio.formats.cases import read_cases
 from gmstudio.formats.registry import load, load_evidence, load_project, save
 from gmstudio.graph.junction import JunctionTree, junction_tree
 from gmstudio.graph.separation import Verdict, separated_from, separation
@@ -9,6 +10,7 @@ from gmstudio.inference.engine import Engine
 from gmstudio.inference.hugin import Propagation
 from gmstudio.inference.information import mutual_information
 from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.learning import fit, learn_structure
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
@@ -39,8 +41,10 @@ __all__ = [
     "TooLarge",
     "Variable",
     "Verdict",
+    "fit",
     "implied_independences",
     "junction_tree",
+    "learn_structure",
     "load",
     "load_evidence",
     "load_project",
@@ -48,6 +52,7 @@ __all__ = [
     "markov_blanket",
     "minimal_separators",
     "mutual_information",
+    "read_cases",
     "save",
     "separated_from",
     "separation",

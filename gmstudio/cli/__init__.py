@@ -7,6 +7,7 @@ import sys
 import click
 
 from gmstudio.cli.check import check
+from gmstudio.cli.learn import learn
 from gmstudio.cli.query import query
 from gmstudio.cli.window import window
 from gmstudio.model.errors import Error
@@ -21,7 +22,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check],
+    commands=[window, query, check, learn],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

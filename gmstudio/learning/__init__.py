@@ -1,1 +1,25 @@
-"""Learning tables and structure from cases."""
+"""Learning tables and structure from cases, and checking a model against them."""
+
+from gmstudio.learning.cases import Cases
+from gmstudio.learning.checking import check_independences
+from gmstudio.learning.likelihood import log_likelihoods, predict
+from gmstudio.learning.search import Search
+from gmstudio.learning.structure import bootstrap, find_structure, learn_structure
+from gmstudio.learning.tables import Fitting, fit, fit_tables
+from gmstudio.learning.validation import cross_validate, evaluate
+
+__all__ = [
+    "Cases",
+    "Fitting",
+    "Search",
+    "bootstrap",
+    "check_independences",
+    "cross_validate",
+    "evaluate",
+    "find_structure",
+    "fit",
+    "fit_tables",
+    "learn_structure",
+    "log_likelihoods",
+    "predict",
+]

@@ -1,0 +1,68 @@
+"""Numbers in cells, and their bins. A bin's name holds its ends, so a saved model can bin new cases."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from gmstudio.learning.cases import Indices
+from gmstudio.model.errors import ModelError
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def number(text: str) -> float | None:
+    """The value of a cell, with a decimal point or a decimal comma."""
+    text = text.replace("−", "-")
+    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.inf
+    return value if math.isfinite(value) else None
+
+
+def ambiguous(values: Sequence[str]) -> str | None:
+    """A value such as 1,234, unless another one shows that the commas are decimal."""
+    with_comma = [value for value in values if "," in value]
+    return with_comma[0] if with_comma and all(map(_MAYBE_THOUSANDS.fullmatch, with_comma)) else None
+
+
+def cut_points(bins: int | Sequence[float], values: Sequence[float], counts: Indices) -> list[float]:
+    """The given cut points, or those of so many bins as nearly equally full as ties allow."""
+    if not isinstance(bins, int):
+        if not len(bins) or not all(map(math.isfinite, bins)):
+            raise ModelError("Cut points must be finite numbers, and there must be at least one.")
+        return sorted(set(map(float, bins)))
+    if not 2 <= bins <= 1000:
+        raise ModelError(f"The number of bins must be from 2 to 1,000, not {bins}.")
+    distinct, which = np.unique(values, return_inverse=True)
+    below = np.bincount(which, counts).cumsum()[:-1]
+    if not len(below):
+        raise ModelError("It takes two different numbers to make bins.")
+    nearest = {int(np.abs(below - counts.sum() * k / bins).argmin()) for k in range(1, bins)}
+    return [float(distinct[index + 1]) for index in sorted(nearest)]
+
+
+def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
+    """Each bin holds its lower end and not its upper one."""
+    ends = [repr(cut).removesuffix(".0") for cut in cuts]
+    return f"<{ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f">={ends[-1]}"
+
+
+def cuts_in(states: Sequence[str]) -> list[float]:
+    """The cut points of states that `bin_names` made; none for any others."""
+    ends = [number(state.removeprefix(">=").partition(" to ")[0]) for state in states[1:]]
+    cuts = sorted(end for end in ends if end is not None)
+    return cuts if cuts and bin_names(cuts) == tuple(states) else []
+
+
+def parse_bins(text: str) -> int | list[float]:
+    """'4' is a number of bins; '18; 65', '18;' and '2.5' are cut points."""
+    if text.strip().isdecimal():
+        return int(text)
+    cuts = [number(word) for word in re.split(r",?\s+|;", text.strip()) if word]
+    if not cuts or None in cuts:
+        raise ModelError(f"“{text}” is neither a number of bins, such as 4, nor cut points, such as 18; 65.")
+    return [cut for cut in cuts if cut is not None]

@@ -1,0 +1,117 @@
+"""Testing independences on cases: one at a time, and all that a graph implies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gmstudio.graph.progress import Progress, unwatched
+from gmstudio.graph.statements import implied_count, implied_independences
+from gmstudio.learning.cases import Cases, Data
+from gmstudio.learning.matching import encode
+from gmstudio.model.base import Model
+from gmstudio.model.errors import ModelError
+from gmstudio.model.factor import check_size
+from gmstudio.model.project import Claim
+from gmstudio.model.words import counted
+
+
+class GTest(NamedTuple):
+    statistic: float
+    freedom: int
+    """Degrees of freedom. With none, the cases cannot tell."""
+    p_value: float
+
+
+class Violation(NamedTuple):
+    claim: Claim
+    test: GTest
+    adjusted: float
+    """The p-value after Holm's correction for the number of tests."""
+
+    @property
+    def p_text(self) -> str:
+        return f"{self.adjusted:.1g}" if self.adjusted > 1e-300 else "<1e-300"
+
+
+@dataclass(frozen=True)
+class Checked:
+    violations: list[Violation]
+    """The clearest first."""
+    tested: int
+    untestable: int
+    """Independences that involve a hidden variable, or one that does not vary where it matters."""
+    significance: float
+
+    def __str__(self) -> str:
+        rest = f" {self.untestable:,} more cannot be tested on these cases." if self.untestable else ""
+        return (
+            f"The cases contradict {len(self.violations) or 'none'} of {counted(self.tested, 'implied independence')} "
+            f"(G-tests at level {self.significance:g}, with Holm's correction).{rest}"
+        )
+
+
+def chi_square_tail(statistic: float, freedom: int) -> float:
+    """P(χ² ≥ statistic). For whole degrees of freedom the incomplete gamma function is a finite sum."""
+    if statistic <= 0 or freedom == 0:
+        return 1.0
+    half, odd = statistic / 2, freedom % 2
+    powers = (k + odd / 2 for k in range(freedom // 2))
+    terms = (math.exp(a * math.log(half) - half - math.lgamma(a + 1)) for a in powers)
+    return min(sum(terms) + odd * math.erfc(math.sqrt(half)), 1.0)
+
+
+def g_test(data: Data, x: str, y: str, given: Sequence[str] = ()) -> GTest:
+    """The likelihood-ratio test of x ⊥ y | given, on the cases that hold all these variables.
+
+    Sparse tables would mislead it. So only the states that occur in a stratum count towards the degrees of
+    freedom, and each stratum's statistic has Williams' (1976) correction for small counts.
+    """
+    *conditions, xs, ys = data.observed([*given, x, y])
+    *sizes, across, down = (int(data.sizes[data.position[name]]) for name in [*given, x, y])
+    stratum, strata = np.zeros(len(xs), np.intp), 1
+    for states, size in zip(conditions, sizes, strict=True):
+        stratum, strata = stratum * size + states, strata * size
+        if strata > len(xs):
+            occurring, stratum = np.unique(stratum, return_inverse=True)
+            strata = len(occurring)
+    check_size(f"The test of {x} against {y}", [strata, across, down])
+    counts = np.bincount((stratum * across + xs) * down + ys, minlength=strata * across * down)
+    counts = counts.reshape(strata, across, down)
+    rows, columns = counts.sum(2), counts.sum(1)
+    freedom = (np.count_nonzero(rows, axis=1) - 1).clip(0) * (np.count_nonzero(columns, axis=1) - 1)
+    counts, rows, columns, freedom = (each[freedom > 0] for each in (counts, rows, columns, freedom))
+    total = rows.sum(1)
+    expected = rows[:, :, None] * columns[:, None, :] / total[:, None, None]
+    ratios = np.divide(counts, expected, out=np.ones(counts.shape), where=counts > 0)
+    spread = [total * ((margin > 0) / margin.clip(1)).sum(1) - 1 for margin in (rows, columns)]
+    williams = 1 + spread[0] * spread[1] / (6 * total * freedom)
+    statistic = max(float((2 * (counts * np.log(ratios)).sum((1, 2)) / williams).sum()), 0.0)
+    return GTest(statistic, int(freedom.sum()), chi_square_tail(statistic, int(freedom.sum())))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted p-values, for p-values in rising order: rejecting below α errs at all with probability ≤ α."""
+    scaled = np.multiply(p_values, np.arange(len(p_values), 0, -1))
+    return [min(float(p), 1.0) for p in np.maximum.accumulate(scaled)]
+
+
+def check_independences(
+    model: Model, cases: Cases | Data, significance: float = 0.05, progress: Progress = unwatched
+) -> Checked:
+    """Test one implied independence for each pair of variables that no edge joins."""
+    if not 0 < significance < 1:
+        raise ModelError("The significance level must lie between 0 and 1.")
+    data, count, tests = encode(cases, model), implied_count(model), []
+    for done, claim in enumerate(implied_independences(model)):
+        progress("Testing independences", done / count)
+        if (test := g_test(data, claim.x[0], claim.y[0], claim.given)).freedom:
+            tests.append((claim, test))
+    tests.sort(key=lambda each: (each[1].p_value, -each[1].statistic))
+    adjusted = holm([test.p_value for _, test in tests])
+    violations = [Violation(*each, p) for each, p in zip(tests, adjusted, strict=True) if p <= significance]
+    return Checked(violations, len(tests), count - len(tests), significance)

@@ -1,0 +1,123 @@
+"""How probable the cases are under a model, and what the model expects their missing values to be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gmstudio.graph.progress import Progress, unwatched
+from gmstudio.inference.oneoff import MEMORY_LIMIT, NO_POSSIBLE_STATE, planned_circuit
+from gmstudio.learning.cases import MISSING, Cases, Data
+from gmstudio.learning.matching import encode
+from gmstudio.model.base import Model
+from gmstudio.model.errors import ModelError
+from gmstudio.model.factor import Array
+
+if TYPE_CHECKING:
+    from gmstudio.inference.circuit import Circuit
+
+_BATCH = 4096
+
+
+def flat(tables: Iterable[Array]) -> Array:
+    """Tables end to end in one array, which is how a circuit takes them."""
+    return np.concatenate([np.empty(0), *(table.ravel() for table in tables)])
+
+
+class Expectations:
+    """The E step, for one structure and one set of cases, under any numbers. Equal cases are done once."""
+
+    def __init__(self, model: Model, data: Data) -> None:
+        self.model = model
+        self._shapes = [factor.shape for factor in model.factors.values()]
+        starts = [0, *accumulate(map(math.prod, self._shapes))]
+        self.spans = [slice(*ends) for ends in pairwise(starts)]
+        self._circuit: Circuit | None = None
+
+        cases = np.full((len(data), len(model.variables)), MISSING, np.int16)
+        cases[:, : len(data.variables)] = data.codes.T  # a gate's helper variables come last, unobserved
+        seen: dict[bytes, int] = {}
+        self._which = np.array([seen.setdefault(case.tobytes(), len(seen)) for case in cases])
+        self._cases = np.frombuffer(bytearray().join(seen), np.int16).reshape(len(seen), -1)
+        self._weights = np.bincount(self._which).astype(np.float64)
+
+        position, sizes = model.graph.position, list(model.sizes.values())
+        held: list[list[tuple[int, int]]] = [[] for _ in sizes]
+        for table, (scope, shape) in enumerate(zip(model.scopes, self._shapes, strict=True)):
+            for axis, name in enumerate(scope):
+                held[position[name]].append((table, math.prod(shape[axis + 1 :])))
+        lists = (
+            sizes,
+            starts,
+            [0, *accumulate(map(len, model.scopes))],
+            [position[name] for scope in model.scopes for name in scope],
+            [0, *accumulate(map(len, held))],
+        )
+        pairs = np.array([pair for each in held for pair in each], np.int64).reshape(-1, 2)
+        self._layout: list[Any] = [*(np.array(each, np.int64) for each in lists), pairs]
+        # For each entry of the variables' probes: whose it is, and for which state.
+        self._owner = np.repeat(np.arange(len(sizes)), sizes)
+        self._state = np.concatenate([np.arange(size) for size in sizes])
+
+    def split(self, values: Array) -> list[Array]:
+        """The opposite of `flat`; the tables are views."""
+        return [values[span].reshape(shape) for span, shape in zip(self.spans, self._shapes, strict=True)]
+
+    def of_cases(self, tables: Array, progress: Progress) -> tuple[Array, Array]:
+        """For each case, the log of the total weight of the states that agree with it; and expected counts."""
+        from gmstudio.learning.case_kernel import sum_out_missing
+
+        with np.errstate(divide="ignore"):
+            logs = np.log(tables)
+        counts, totals = np.zeros(len(tables)), np.zeros(len(self._cases))
+        for first in range(0, len(totals), _BATCH):
+            progress("Weighing the cases", first / len(totals))
+            batch = slice(first, first + _BATCH)
+            hard = sum_out_missing(self._cases[batch], self._weights[batch], logs, counts, totals[batch], *self._layout)
+            for case in first + np.flatnonzero(hard):
+                progress("Weighing the cases", case / len(totals))
+                codes = self._cases[case, self._owner]
+                findings = (codes == MISSING) | (codes == self._state)
+                totals[case], posteriors = self._propagate(tables, findings.astype(np.float64), progress)
+                counts += self._weights[case] * posteriors
+        return totals[self._which], counts
+
+    def of_model(self, tables: Array, progress: Progress) -> tuple[float, Array]:
+        """log Z, and the distribution of each table's variables."""
+        log_z, marginals = self._propagate(tables, np.ones(len(self._owner)), progress)
+        if log_z == -math.inf:
+            raise ModelError(NO_POSSIBLE_STATE)
+        return log_z, marginals
+
+    def _propagate(self, tables: Array, findings: Array, progress: Progress) -> tuple[float, Array]:
+        """Every table is a probe, so the posterior of its variables comes back."""
+        if self._circuit is None:
+            probes = [*self.model.scopes, *((name,) for name in self.model.variables)]
+            self._circuit = planned_circuit(self.model.sizes, probes, [], MEMORY_LIMIT, progress)
+        log_total, posteriors = self._circuit.posteriors(np.concatenate([tables, findings]))
+        return log_total, posteriors[: len(tables)]
+
+
+def log_likelihoods(model: Model, cases: Cases | Data, progress: Progress = unwatched) -> Array:
+    """log P(what the case holds), for each case."""
+    plain = model.decomposed
+    expectations = Expectations(plain, encode(cases, model))
+    tables = flat(factor.values for factor in plain.factors.values())
+    log_z = 0.0 if model.directed else expectations.of_model(tables, progress)[0]
+    return expectations.of_cases(tables, progress)[0] - log_z
+
+
+def predict(model: Model, cases: Cases | Data, target: str, progress: Progress = unwatched) -> Array:
+    """P(target | the rest of the case), as cases × states. An impossible case gets a row of NaN."""
+    data, joint = encode(cases, model), []
+    for state in range(len(model.variable(target).states)):
+        codes = data.codes.copy()
+        codes[data.position[target]] = state
+        joint.append(log_likelihoods(model, Data(data.variables, codes, data.rows), progress))
+    with np.errstate(invalid="ignore"):
+        posterior: Array = np.exp(joint - np.logaddexp.reduce(joint)).T
+    return posterior

@@ -1,0 +1,248 @@
+"""Which column is which variable, and which value is which state."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gmstudio.learning import bins
+from gmstudio.learning.cases import MISSING, Cases, Choice, Codes, Column, Data
+from gmstudio.model.base import Model
+from gmstudio.model.errors import FormatError, ModelError
+from gmstudio.model.variable import Variable, repeated
+from gmstudio.model.words import counted, listed
+
+UNKNOWN = -2
+
+_MISSING_MARKS = frozenset(["", "?", "na", "nan", "n/a", "#n/a"])
+_ID_HEADING = re.compile(r"(.*[\W_])?(id|no|nr|row|index|case)|column \d+", re.IGNORECASE)
+_MOST_NUMBERS = 12
+"""A column with more different numbers than this is binned."""
+_USUAL_BINS = 3
+_MANY_STATES = 100
+_MOST_STATES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """How one column is read. With no `variable` it is left out, and `note` says why."""
+
+    column: Column
+    variable: Variable | None = None
+    states: Sequence[int] = ()
+    """For each of the column's values: the number of its state, `MISSING` or `UNKNOWN`."""
+    note: str = ""
+    problem: str = ""
+    """What must be corrected before the cases can be used."""
+    stranger: bool = False
+    """Whether it would make a good variable, which the model lacks."""
+
+    def cases_with(self, code: int) -> int:
+        return int(self.column.counts[np.equal(self.states, code)].sum()) if self.variable else 0
+
+    def codes(self) -> Codes:
+        return np.array(self.states, np.int16).take(self.column.cells)
+
+
+def match_columns(cases: Cases, model: Model | None = None) -> list[Match]:
+    """One match a column. With no model, or an empty one, the columns define the variables."""
+    known = model.variables if model else {}
+    named = _finder(list(known), _name_key)
+    labelled = _finder([variable.label or name for name, variable in known.items()], _name_key)
+    variables, matches = list(known.values()), []
+    for column in cases.columns:
+        choice = cases.choices.get(column.heading, Choice())
+        name = choice.variable or column.heading
+        index = named(name) if named(name) is not None else labelled(name)
+        try:
+            if choice.use is False:
+                match = Match(column, note="left out")
+            elif index is not None:
+                match = _onto(variables[index], column, choice)
+            elif known and not choice.use:
+                match = _stranger(name, column, choice)
+            else:
+                match = _afresh(name, column, choice)
+        except ModelError as error:
+            match = Match(column, problem=f"column “{column.heading}”: {error}")
+        matches.append(_with_problem(match, cases))
+    if twice := repeated(match.variable.name for match in matches if match.variable):
+        rivals = [m for m in matches if m.variable and m.variable.name == twice]
+        problem = f"the columns {listed(f'“{m.column.heading}”' for m in rivals)} are all read as {twice}"
+        matches = [replace(match, problem=problem) if match in rivals else match for match in matches]
+    return matches
+
+
+def encode(cases: Cases | Data, model: Model | None = None, extend: bool = False) -> Data:
+    """The cases in a model's states. A variable without a column is missing in every case.
+
+    With `extend`, the columns that were chosen as new variables follow the model's own.
+    """
+    if isinstance(cases, Data):
+        return cases
+    matches = match_columns(cases, model)
+    if problem := next((match.problem for match in matches if match.problem), ""):
+        raise FormatError(problem, file=cases.source)
+    variables = dict(model.variables) if model else {}
+    used = {match.variable.name: (match.variable, match) for match in matches if match.variable}
+    if extend or not model:
+        variables |= {name: variable for name, (variable, _) in used.items()}
+    if used.keys().isdisjoint(variables):
+        headings = listed(f"“{column.heading}”" for column in cases.columns)
+        cause = f"is named after a variable ({listed(variables)})" if variables else "can be learnt from"
+        raise FormatError(f"none of the columns ({headings}) {cause}", file=cases.source)
+    codes = np.full((len(variables), len(cases)), MISSING, np.int16)
+    for row, name in zip(codes, variables, strict=True):
+        if name in used:
+            row[:] = used[name][1].codes()
+    return Data(tuple(variables.values()), codes, cases.rows)
+
+
+def case_at(matches: Iterable[Match], index: int) -> dict[str, str]:
+    """One case as findings."""
+    codes = ((m.variable, m.states[m.column.cells[index]]) for m in matches if m.variable)
+    return {variable.name: variable.states[code] for variable, code in codes if code >= 0}
+
+
+def remarks(cases: Cases, matches: Iterable[Match]) -> list[str]:
+    """Everything that was left out or assumed, in sentences."""
+    return [*cases.notes, *(f"Column “{m.column.heading}”: {m.note}." for m in matches if m.note)]
+
+
+def _with_problem(match: Match, cases: Cases) -> Match:
+    if not match.variable or UNKNOWN not in match.states:
+        return match
+    column, first = match.column, int(np.argmax(match.codes() == UNKNOWN))
+    more = match.cases_with(UNKNOWN) - 1
+    problem = (
+        f"row {cases.rows[first]}, column “{column.heading}”: “{column.values[column.cells[first]]}” is not "
+        f"a state of {match.variable.name} ({listed(match.variable.states, 8, 'or')})"
+    )
+    return replace(match, problem=problem + (f"; {counted(more, 'more cell')} like it" if more else ""))
+
+
+def _folded(text: str) -> str:
+    """A value without what differs from typist to typist: letter case, spacing and the decimal sign."""
+    return _pointed(" ".join(unicodedata.normalize("NFC", text).casefold().split()))
+
+
+def _pointed(text: str) -> str:
+    decimal = "," in text and bins.number(text) is not None and not bins.ambiguous([text])
+    return text.replace(",", ".") if decimal else text
+
+
+def _name_key(text: str) -> str:
+    return re.sub(r"[\s_.-]+", "", _folded(text))
+
+
+def _state_key(text: str) -> Hashable:
+    value = bins.number(text)
+    return _folded(text) if value is None else value
+
+
+def _finder(names: Sequence[str], key: Callable[[str], Hashable]) -> Callable[[str], int | None]:
+    """Finds the name that is spelt just so, or else the only one with the same key."""
+    exact = {name: index for index, name in enumerate(names)}
+    loose: dict[Hashable, int | None] = {}
+    for index, name in enumerate(names):
+        loose[key(name)] = None if key(name) in loose else index
+    return lambda text: exact[text] if text in exact else loose.get(key(text))
+
+
+def _is_missing(value: str) -> bool:
+    return value.casefold() in _MISSING_MARKS
+
+
+def _cuts(column: Column, choice: Choice, wanted: int | Sequence[float]) -> list[float]:
+    numbers = {
+        index: found
+        for index, value in enumerate(column.values)
+        if value not in choice.states and (found := bins.number(value)) is not None
+    }
+    return bins.cut_points(wanted, list(numbers.values()), column.counts[list(numbers)])
+
+
+def _onto(variable: Variable, column: Column, choice: Choice) -> Match:
+    """Read a column as a variable whose states are settled. A declared state beats a mark for missing."""
+    cuts, note = bins.cuts_in(variable.states), ""
+    if choice.bins and not cuts:
+        cuts = _cuts(column, choice, choice.bins)
+        if len(cuts) + 1 != len(variable.states):
+            raise ModelError(f"{len(cuts) + 1} bins do not fit the states of {variable.name}")
+        note = (
+            f"binned as {listed(map(' is '.join, zip(bins.bin_names(cuts), variable.states, strict=True)))}"
+        )
+    if cuts and (unclear := bins.ambiguous(column.values)):
+        raise ModelError(f"the comma in “{unclear}” may mark decimals or thousands; write it without one")
+    find = _finder(variable.states, _state_key)
+
+    def state_of(value: str) -> int:
+        if value in choice.states:
+            chosen = choice.states[value]
+            return MISSING if chosen is None else variable.index(chosen)
+        if cuts and (found := bins.number(value)) is not None:
+            return bisect_right(cuts, found)
+        index = find(value)
+        return index if index is not None else MISSING if _is_missing(value) else UNKNOWN
+
+    return Match(column, variable, [state_of(value) for value in column.values], note)
+
+
+def _afresh(name: str, column: Column, choice: Choice) -> Match:
+    """Make a variable of a column."""
+    values = [v for v in column.values if not _is_missing(v) and v not in choice.states]
+    numbers = [found for value in values if (found := bins.number(value)) is not None]
+    if not choice.use and not choice.bins and _is_id(column, values, numbers):
+        return Match(column, note="left out: it looks like an id, with another value in each case")
+    # A few words among many numbers are slips, and are reported as such instead of becoming states.
+    measured = len(set(numbers)) > _MOST_NUMBERS and len(numbers) >= 0.8 * len(values)
+    if wanted := _USUAL_BINS if choice.bins is None and measured else choice.bins:
+        variable = Variable(name, bins.bin_names(_cuts(column, choice, wanted)))
+        return replace(_onto(variable, column, choice), note=f"numbers in {len(variable.states)} bins")
+
+    # Of the spellings of one value, the commonest names the state.
+    frequency = dict(zip(column.values, column.counts.tolist(), strict=True))
+    spellings: dict[str, list[str]] = {}
+    for value in sorted(values, key=lambda value: (-frequency[value], value)):
+        spellings.setdefault(_folded(value), []).append(value)
+    meaning = {v: " ".join(_pointed(group[0]).split()) for group in spellings.values() for v in group}
+    states = {**meaning, **choice.states}
+    names = sorted({state for state in states.values() if state is not None}, key=_natural)
+    if not names:
+        return Match(column, note="left out: it is empty")
+    if len(names) == 1 and not choice.use:
+        return Match(column, note=f"left out: it is constant, always “{names[0]}”")
+    if len(names) > (_MOST_STATES if choice.use else _MANY_STATES):
+        return Match(column, note=f"left out: its {len(names):,} different values are too many states")
+    merged = [" = ".join(group) for group in spellings.values() if len(group) > 1]
+    number_of: dict[str | None, int] = {None: MISSING} | {state: i for i, state in enumerate(names)}
+    codes = [number_of[states.get(value)] for value in column.values]
+    return Match(column, Variable(name, names), codes, f"read as one: {listed(merged, 3)}" if merged else "")
+
+
+def _stranger(name: str, column: Column, choice: Choice) -> Match:
+    """A column that the model has no use for. Whatever is wrong with it does not matter."""
+    with suppress(ModelError):
+        if not (match := _afresh(name, column, choice)).variable:
+            return match
+    return Match(column, note="left out: no variable has this name", stranger=True)
+
+
+def _is_id(column: Column, values: Sequence[str], numbers: Sequence[float]) -> bool:
+    if len(values) < max(len(column.cells), 3) or not all(found.is_integer() for found in numbers):
+        return False
+    counting = len(numbers) == len(values) and max(numbers) - min(numbers) == len(numbers) - 1
+    many = len(values) > _MOST_NUMBERS
+    return bool(_ID_HEADING.fullmatch(column.heading)) or (many and (counting or not numbers))
+
+
+def _natural(state: str) -> tuple[float, list[str | int], str]:
+    """Sorts 9 before 10, and 5-9 before 10-14."""
+    value, parts = bins.number(state), re.split(r"(\d{1,18})", state.casefold())
+    return np.inf if value is None else value, [int(p) if i % 2 else p for i, p in enumerate(parts)], state

@@ -1,0 +1,128 @@
+"""Cross-validation: how well a model does on cases that it did not learn from."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from gmstudio.graph.progress import Progress, unwatched
+from gmstudio.learning.cases import MISSING, Cases, Data, Indices
+from gmstudio.learning.jobs import run_all
+from gmstudio.learning.likelihood import log_likelihoods, predict
+from gmstudio.learning.matching import encode
+from gmstudio.learning.search import Search
+from gmstudio.learning.structure import find_structure
+from gmstudio.learning.tables import Fitting, fit_tables
+from gmstudio.model.base import Model
+from gmstudio.model.errors import ModelError
+from gmstudio.model.factor import Array
+from gmstudio.model.variable import Variable
+from gmstudio.model.words import counted, percent
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    log_likelihoods: Array
+    """Of each case, under a model that did not learn from it."""
+    target: Variable | None
+    confusion: Indices
+    """Cases by actual state (rows) and predicted state (columns)."""
+    unpredicted: int
+    """Cases with a value of the target whose other values were impossible. They count as mistakes."""
+
+    @property
+    def log_likelihood(self) -> float:
+        """The mean for one case."""
+        return float(self.log_likelihoods.mean())
+
+    @property
+    def impossible(self) -> int:
+        return int(np.isinf(self.log_likelihoods).sum())
+
+    @property
+    def accuracy(self) -> float | None:
+        judged = self.confusion.sum() + self.unpredicted
+        return float(np.trace(self.confusion) / judged) if judged else None
+
+    def confusion_table(self) -> tuple[list[str], list[list[str]]]:
+        """Headings and rows, to be shown."""
+        states = self.target.states if self.target else ()
+        rows = [[state, *(f"{n:,}" for n in row)] for state, row in zip(states, self.confusion, strict=True)]
+        return ["Actual \\ predicted", *states], rows
+
+    def __str__(self) -> str:
+        words = f"Log-likelihood: {self.log_likelihood:,.4f} a case."
+        if self.impossible:
+            words = f"{counted(self.impossible, 'case')} had probability 0; a prior prevents that."
+        if self.target and self.accuracy is not None:
+            actual = self.confusion.sum(1)
+            judged = int(actual.sum()) + self.unpredicted
+            words += (
+                f" {self.target.name} is predicted rightly in {percent(self.accuracy)} of {counted(judged, 'case')};"
+                f" always saying “{self.target.states[actual.argmax()]}” gets {percent(actual.max() / judged)}."
+            )
+        return words
+
+
+def evaluate(
+    model: Model, cases: Cases | Data, target: str | None = None, progress: Progress = unwatched
+) -> Validation:
+    """Judge a model as it stands, on cases that were held out from its learning."""
+    data = encode(cases, model)
+    logs = log_likelihoods(model, data, progress)
+    if target is None:
+        return Validation(logs, None, np.zeros((0, 0), np.intp), 0)
+    size, posterior = len(model.variable(target).states), predict(model, data, target, progress)
+    actual, possible = data.codes[data.position[target]], ~np.isnan(posterior[:, 0])
+    confusion, judged = np.zeros((size, size), np.intp), possible & (actual != MISSING)
+    np.add.at(confusion, (actual[judged], posterior[judged].argmax(1)), 1)
+    return Validation(logs, model.variable(target), confusion, int((~possible & (actual != MISSING)).sum()))
+
+
+def cross_validate(
+    model: Model,
+    cases: Cases | Data,
+    target: str | None = None,
+    folds: int = 5,
+    learner: Fitting | Search | None = None,
+    executor: Executor | None = None,
+    progress: Progress = unwatched,
+) -> Validation:
+    """Judge each fold by a model learnt from the others: its tables, or with a `Search` its arrows as well.
+
+    The folds are drawn with the learner's seed, and each gets its share of every state of the target.
+    """
+    data, learner = encode(cases, model), learner or Fitting(prior=1)
+    if not 2 <= folds <= len(data):
+        raise ModelError(f"The number of folds must be from 2 to the number of cases, {len(data):,}.")
+    order = np.random.default_rng(learner.seed).permutation(len(data))
+    if target is not None:
+        if model.variable(target).name in data.hidden:
+            raise ModelError(f"No case has a value of {target}, so predictions of it cannot be judged.")
+        order = order[np.argsort(data.codes[data.position[target], order], kind="stable")]
+    parts = [order[fold::folds] for fold in range(folds)]
+    job = partial(_judge_fold, model, data, target, learner)
+    results, logs = run_all("Cross-validating", job, parts, executor, progress), np.empty(len(data))
+    for part, result in zip(parts, results, strict=True):
+        logs[part] = result.log_likelihoods
+    confusion = np.sum([result.confusion for result in results], axis=0)
+    return Validation(logs, results[0].target, confusion, sum(result.unpredicted for result in results))
+
+
+def _judge_fold(
+    model: Model,
+    data: Data,
+    target: str | None,
+    learner: Fitting | Search,
+    held_out: Indices,
+    progress: Progress,
+) -> Validation:
+    training = data.take(np.delete(np.arange(len(data)), held_out))
+    if isinstance(learner, Search):
+        fitted = find_structure(training, learner, progress).fitted
+    else:
+        fitted = fit_tables(model, training, learner, progress)
+    return evaluate(fitted.model, data.take(held_out), target, progress)

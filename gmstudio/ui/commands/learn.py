@@ -1,0 +1,79 @@
+"""The Learn menu. Each command turns to its page of the Data lens, and uses the settings there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from gmstudio.model.project import Project
+from gmstudio.ui.commands.command import Command, Menu
+from gmstudio.ui.lenses.data.check import CheckPage
+from gmstudio.ui.lenses.data.lens import DataLens
+from gmstudio.ui.lenses.data.page import Page
+from gmstudio.ui.lenses.data.predict import PredictPage
+from gmstudio.ui.lenses.data.structure import StructurePage
+from gmstudio.ui.lenses.data.tables import TablesPage
+from gmstudio.ui.tabs import Tabs
+
+SomePage = TypeVar("SomePage", bound=Page)
+
+
+def _lens(tabs: Tabs) -> DataLens:
+    tabs.current.use_lens(DataLens)
+    return tabs.current.lens_of(DataLens)
+
+
+def _open_in_new_tab(tabs: Tabs) -> None:
+    if path := tabs.current.lens_of(DataLens).desk.ask_path("Open cases"):
+        tabs.add(Project())
+        _lens(tabs).desk.open(path)
+
+
+def _correct_columns(tabs: Tabs) -> None:
+    lens = _lens(tabs)
+    lens.correct_columns() if lens.desk.cases else lens.desk.choose_file()
+
+
+def _work(
+    text: str,
+    page_of: Callable[[DataLens], SomePage],
+    act: Callable[[SomePage], object],
+    keys: Sequence[str] = (),
+    needs_model: bool = True,
+) -> Command:
+    """With no cases open yet, a command asks for them."""
+
+    def run(tabs: Tabs) -> None:
+        lens = _lens(tabs)
+        desk, page = lens.desk, page_of(lens)
+        lens.turn_to(page)
+        if not desk.cases:
+            desk.choose_file()
+        elif desk.fits if needs_model else desk.ready:
+            act(page)
+        else:
+            desk.bench.complain(desk.hindrance)
+
+    return Command(text, run, keys, lambda tabs: tabs.current.bench.model.variables or not needs_model)
+
+
+MENU = Menu(
+    "&Learn",
+    [
+        Command("Open cases…", lambda tabs: _lens(tabs).desk.choose_file(), ["Ctrl+Shift+O"]),
+        Command("Open cases in a new tab…", _open_in_new_tab),
+        Command("Columns and values…", _correct_columns),
+        None,
+        _work("Learn the structure", lambda lens: lens.structure, StructurePage.learn, needs_model=False),
+        _work("Bootstrap the arrows", lambda lens: lens.structure, StructurePage.bootstrap),
+        _work("Fit the tables", lambda lens: lens.tables, TablesPage.fit),
+        None,
+        _work("Test the independences", lambda lens: lens.check, CheckPage.check),
+        _work("Cross-validate", lambda lens: lens.check, CheckPage.cross_validate),
+        _work("Judge on another file…", lambda lens: lens.check, CheckPage.hold_out),
+        None,
+        _work("Next case", lambda lens: lens.predict, lambda page: page.step(1), ["Ctrl+]"]),
+        _work("Previous case", lambda lens: lens.predict, lambda page: page.step(-1), ["Ctrl+["]),
+        _work("Score the file…", lambda lens: lens.predict, PredictPage.score),
+    ],
+)

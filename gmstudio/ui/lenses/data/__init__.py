@@ -1,0 +1,1 @@
+"""The Data lens: cases from a file, learning from them, and checking the model against them."""

@@ -1,0 +1,214 @@
+"""How columns match variables and values match states, and the means to correct it."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit
+
+from gmstudio.learning.bins import cuts_in, number, parse_bins
+from gmstudio.learning.cases import MISSING, Cases, Choice
+from gmstudio.learning.matching import UNKNOWN, Match
+from gmstudio.model.errors import Error
+from gmstudio.model.words import listed, unused_name
+from gmstudio.ui.lenses.data.desk import Desk
+from gmstudio.ui.lenses.data.page import Choices, form
+from gmstudio.ui.widgets.grid import Grid
+from gmstudio.ui.widgets.layouts import Section, column, row
+from gmstudio.ui.widgets.text import Text, button
+
+_NO_STATE = {MISSING: "(missing)", UNKNOWN: "⚠ unknown"}
+# What a column can be read as, besides a variable of the model.
+_LEFT_OUT, _NEW_VARIABLE = 0, 1
+
+
+def reading(match: Match, value: int) -> str:
+    """What one of a column's values is taken for."""
+    if not match.variable:
+        return ""
+    state = match.states[value]
+    return _NO_STATE.get(state) or match.variable.states[state]
+
+
+def _summary(match: Match) -> tuple[str, str, str, str]:
+    variable = match.variable
+    remark = (
+        "⚠ needs correcting"
+        if match.problem
+        else match.note or listed(variable.states if variable else (), 4)
+    )
+    missing = match.cases_with(MISSING)
+    return match.column.heading, variable.name if variable else "—", f"{missing:,}" if missing else "", remark
+
+
+class ColumnsDialog(QDialog):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk.bench.canvas)
+        self.desk, self._column, self._value = desk, 0, 0
+        self.setWindowTitle("Columns and values")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(1000, 560)
+        self.header, self.sheet = QCheckBox("The first row names the columns"), Choices()
+        self.columns, self.values = Grid(tallest=None), Grid(tallest=None)
+        self.variable, self.state, self.name, self.bins = Choices(), Choices(), QLineEdit(), QLineEdit()
+        self.bins.setPlaceholderText("how many, or cut points: 18; 65")
+        self.title, self.problem, self.note = Text(role="title"), Text(role="blocked"), Text(role="hint")
+        self._form = form(("Read as", self.variable), ("Name", self.name), ("Bins", self.bins))
+        self._sheet_form = form(("Sheet", self.sheet))
+        right = column(
+            self.title,
+            self._form,
+            self.problem,
+            self.note,
+            self.values,
+            form(("The chosen value is", self.state)),
+            gap=8,
+        )
+        sides = row(Section("Columns", self._sheet_form, self.columns), right, gap=20)
+        sides.setStretch(0, 3)
+        sides.setStretch(1, 2)
+        undo = button("Undo this column's corrections", lambda: desk.reset(self._heading), "")
+        buttons = row(self.header, None, undo, button("Close", self.close, ""))
+        column(sides, buttons, on=self, margins=(16, 16, 16, 14), gap=12)
+
+        self.columns.chosen.connect(self._choose_column)
+        self.values.chosen.connect(self._choose_value)
+        self.header.clicked.connect(self._reread)
+        self.sheet.activated.connect(self._other_sheet)
+        self.variable.activated.connect(self._set_variable)
+        self.state.activated.connect(self._set_state)
+        self.name.editingFinished.connect(self._set_name)
+        self.bins.editingFinished.connect(self._set_bins)
+        desk.changed.connect(self._refresh)
+        self._shown: list[Match] = []
+        self._column = next((index for index, match in enumerate(desk.matches) if match.problem), 0)
+        self._refresh()
+        self._choose_column(self._column)
+
+    @property
+    def _cases(self) -> Cases:
+        assert self.desk.cases
+        return self.desk.cases
+
+    @property
+    def _match(self) -> Match:
+        return self._shown[self._column]
+
+    @property
+    def _heading(self) -> str:
+        return self._match.column.heading
+
+    def _refresh(self) -> None:
+        if self._shown is self.desk.matches:
+            return
+        self._shown, cases = self.desk.matches, self._cases
+        self._column = min(self._column, len(self._shown) - 1)
+        self.header.setChecked(cases.has_header)
+        self.sheet.offer_names(cases.sheets)
+        self.sheet.choose(next(iter(cases.sheets), None))
+        self._sheet_form.setRowVisible(self.sheet, len(cases.sheets) > 1)
+        self.columns.show_list(
+            ("Column", "Variable", "Missing", "States, or a remark"), list(map(_summary, self._shown))
+        )
+        self.columns.view.selectRow(self._column)
+        self._show_column()
+
+    def _choose_column(self, index: int) -> None:
+        self._column = index
+        self._value = self._match.states.index(UNKNOWN) if UNKNOWN in self._match.states else 0
+        self._show_column()
+
+    def _show_column(self) -> None:
+        match, known = self._match, self.desk.bench.model.variables
+        variable, choice = match.variable, self._cases.choices.get(self._heading, Choice())
+        settled = bool(variable and variable.name in known)
+        self.title.say(self._heading)
+        self.variable.offer(
+            [
+                (_LEFT_OUT, "Nothing: leave it out"),
+                (_NEW_VARIABLE, "A new variable"),
+                *zip(known, known, strict=True),
+            ]
+        )
+        self.variable.choose(_LEFT_OUT if not variable else variable.name if settled else _NEW_VARIABLE)
+        self.name.setText(variable.name if variable else "")
+        self.bins.setText(
+            ""
+            if choice.bins is None
+            else str(choice.bins)
+            if isinstance(choice.bins, int)
+            else "; ".join(map(str, choice.bins))
+        )
+        fixed = bool(settled and variable and cuts_in(variable.states))
+        numeric = any(number(value) is not None for value in match.column.values[:50])
+        self._form.setRowVisible(self.name, bool(variable) and not settled)
+        self._form.setRowVisible(self.bins, numeric and not fixed)
+        self.problem.say(match.problem[:1].upper() + match.problem[1:])
+        note = (
+            "The variable's states are the bins. To bin anew, delete the variable." if fixed else match.note
+        )
+        self.note.say(note[:1].upper() + note[1:])
+        self.values.show_rows(
+            ("Value", "Cases", "State"), len(match.column.values), partial(_value_cells, match)
+        )
+        self._choose_value(min(self._value, len(match.column.values) - 1))
+        self.values.view.selectRow(self._value)
+
+    def _choose_value(self, index: int) -> None:
+        self._value, match = index, self._match
+        states = list(match.variable.states) if match.variable else []
+        value = match.column.values[index]
+        if (
+            value
+            and value not in states
+            and match.variable
+            and match.variable.name not in self.desk.bench.model.variables
+        ):
+            states += [] if cuts_in(states) else [value]
+        state = match.states[index] if match.variable else MISSING
+        unknown = [(UNKNOWN, "Choose…")] if state == UNKNOWN else []
+        self.state.offer([*unknown, (MISSING, "Missing"), *zip(states, states, strict=True)])
+        self.state.choose(state if state < 0 else states[state])
+        self.state.setEnabled(bool(match.variable))
+
+    def _correct(self, **changes: object) -> None:
+        self.desk.correct(self._cases.corrected(self._heading, **changes))
+
+    def _reread(self) -> None:
+        self.desk.open(
+            Path(self._cases.source), self.header.isChecked(), next(iter(self._cases.sheets), None)
+        )
+
+    def _other_sheet(self) -> None:
+        self.desk.open(Path(self._cases.source), sheet=str(self.sheet.key))
+
+    def _set_variable(self) -> None:
+        key, known = self.variable.key, self.desk.bench.model.variables
+        fresh = unused_name(f"{self._heading} ", known, start=2) if self._match.variable and known else ""
+        self._correct(use=key != _LEFT_OUT, variable=key if isinstance(key, str) else fresh, states={})
+
+    def _set_name(self) -> None:
+        if self.name.isModified():
+            self.name.setModified(False)
+            self._correct(use=True, variable=self.name.text().strip())
+
+    def _set_bins(self) -> None:
+        if self.bins.isModified():
+            self.bins.setModified(False)
+            try:
+                self._correct(bins=parse_bins(self.bins.text()) if self.bins.text().strip() else None)
+            except Error as error:
+                self.problem.say(str(error))
+
+    def _set_state(self) -> None:
+        if (key := self.state.key) != UNKNOWN:
+            value = self._match.column.values[self._value]
+            self.desk.correct(
+                self._cases.with_value(self._heading, value, key if isinstance(key, str) else None)
+            )
+
+
+def _value_cells(match: Match, index: int) -> tuple[str, str, str]:
+    return match.column.values[index] or "(blank)", f"{match.column.counts[index]:,}", reading(match, index)

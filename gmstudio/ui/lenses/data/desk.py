@@ -1,0 +1,162 @@
+"""The cases that are open in one tab, how they match its model, and the work that is done on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from gmstudio.formats.cases import EXTENSIONS, read_cases
+from gmstudio.graph.progress import Progress
+from gmstudio.learning.cases import Cases
+from gmstudio.learning.exercise import learning
+from gmstudio.learning.matching import Match, match_columns
+from gmstudio.model.base import Model
+from gmstudio.model.errors import Error
+from gmstudio.model.variable import Variable
+from gmstudio.session import warmup
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.widgets.dialogs import ask_open_paths
+
+Result = TypeVar("Result")
+
+
+class Desk(QObject):
+    changed = Signal()
+    ticked = Signal()
+    """Time to look at what the running job has got to."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.bench = bench
+        self.cases: Cases | None = None
+        self.matches: list[Match] = []
+        self.scheduler = ""
+        """The address of a Dask cluster, if there is one."""
+        self._variables = bench.model.variables
+        self._working_on: Model | None = None
+        self._timer = QTimer(self, interval=80)
+        self._timer.timeout.connect(self.ticked)
+        bench.document.changed.connect(self._follow)
+
+    @property
+    def problems(self) -> list[str]:
+        return list(dict.fromkeys(match.problem for match in self.matches if match.problem))
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """Those that have a column."""
+        return {match.variable.name: match.variable for match in self.matches if match.variable}
+
+    @property
+    def busy(self) -> bool:
+        return self._working_on is not None
+
+    @property
+    def ready(self) -> bool:
+        """Whether work on the cases can start."""
+        return bool(self.variables) and not (self.problems or self.busy or self.bench.worker["cases"].wanted)
+
+    @property
+    def fits(self) -> bool:
+        """Whether, besides, they say something about the model on the canvas."""
+        return self.ready and not self.variables.keys().isdisjoint(self.bench.model.variables)
+
+    @property
+    def hindrance(self) -> str:
+        """Why work cannot start."""
+        if self.problems:
+            return f"Correct the columns first: {self.problems[0]}."
+        if self.busy or self.bench.worker["cases"].wanted:
+            return "Other work on the cases is still running. Wait for it, or cancel it below."
+        return "No column is read as a variable of this model. See Learn › Columns and values."
+
+    def ask_path(self, title: str) -> Path | None:
+        return next(iter(ask_open_paths(self.bench.canvas, title, {"Cases": EXTENSIONS})), None)
+
+    def choose_file(self) -> None:
+        if path := self.ask_path("Open cases"):
+            self.open(path)
+
+    def open(self, path: Path, header: bool | None = None, sheet: str | None = None) -> None:
+        self._match(f"Reading {path.name}", partial(read_cases, path, header, sheet))
+
+    def correct(self, cases: Cases) -> None:
+        self.cases = cases
+        self._match("Matching columns", lambda: cases)
+
+    def reset(self, heading: str) -> None:
+        assert self.cases
+        self.correct(
+            replace(self.cases, choices={h: c for h, c in self.cases.choices.items() if h != heading})
+        )
+
+    def _match(self, stage: str, get: Callable[[], Cases]) -> None:
+        model = self.bench.model
+
+        def job(_: Progress) -> tuple[Cases, list[Match]]:
+            cases = get()
+            return cases, match_columns(cases, model)
+
+        def done(result: tuple[Cases, list[Match]]) -> None:
+            if result[0] is not self.cases:
+                self.bench.banner.withdraw("refusal")
+                self.bench.worker["learning"].cancel()
+            (self.cases, self.matches), self._variables = result, model.variables
+            self._follow()
+            self.changed.emit()
+
+        def failed(error: Error) -> None:
+            self.bench.complain(error)
+            self.changed.emit()
+
+        self.bench.worker["cases"].submit(stage, job, done, failed)
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        model = self.bench.model
+        if self._working_on is not None and self._working_on is not model:
+            self.bench.worker["learning"].cancel()
+            self.bench.banner.post(
+                "learning", "The model was changed, so the work on it has stopped.", tone="given"
+            )
+        if self.cases and model.variables != self._variables and not self.bench.worker["cases"].wanted:
+            self.correct(self.cases)
+
+    def run(
+        self,
+        stage: str,
+        job: Callable[[Progress], Result],
+        done: Callable[[Result], None],
+        abandoned: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Work for the model as it is now. An edit of the model cancels it."""
+
+        def prepared(progress: Progress) -> Result:
+            warmup.prepare(progress)
+            warmup.prepare(progress, (learning,))
+            progress(stage, None)
+            return job(progress)
+
+        def finish(then: Callable[[], None]) -> None:
+            self._working_on = None
+            self._timer.stop()
+            then()
+            self.changed.emit()
+
+        def failed(error: Error) -> None:
+            finish(abandoned)
+            self.bench.complain(error)
+
+        for topic in ("learning", "refusal"):
+            self.bench.banner.withdraw(topic)
+        self._working_on = self.bench.model
+        self.bench.worker["learning"].submit(
+            stage, prepared, lambda result: finish(partial(done, result)), failed
+        )
+        self._timer.start()
+        self.changed.emit()

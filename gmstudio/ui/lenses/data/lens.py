@@ -1,0 +1,181 @@
+"""The cases below the canvas, and a panel with a page for each thing that can be done with them."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from pathlib import Path
+
+from PySide6.QtCore import SignalInstance
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from gmstudio.learning.cases import MISSING, Cases
+from gmstudio.learning.matching import UNKNOWN, Match, remarks
+from gmstudio.model.words import counted, percent
+from gmstudio.ui.bench import Bench
+from gmstudio.ui.lenses.data.check import CheckPage
+from gmstudio.ui.lenses.data.columns import ColumnsDialog, reading
+from gmstudio.ui.lenses.data.desk import Desk
+from gmstudio.ui.lenses.data.page import Page
+from gmstudio.ui.lenses.data.predict import PredictPage
+from gmstudio.ui.lenses.data.structure import StructurePage
+from gmstudio.ui.lenses.data.tables import TablesPage
+from gmstudio.ui.lenses.lens import Lens
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.grid import Grid
+from gmstudio.ui.widgets.layouts import Section, SidePanel, column
+from gmstudio.ui.widgets.text import Line, Text
+
+_INVITATION = (
+    "Open a CSV, TSV, Excel or Parquet file with a case in each row. On an empty canvas its columns become "
+    "the variables of a new network; otherwise they are matched to the model's by name."
+)
+_MOST_REMARKS = 3
+
+
+class DataLens(Lens):
+    title = "Data"
+    has_formula = False
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.desk = desk = Desk(bench)
+        self.structure, self.tables, self.predict = StructurePage(desk), TablesPage(desk), PredictPage(desk)
+        self.check = CheckPage(desk, self.structure, self.tables)
+        self._pages = (self.structure, self.tables, self.check, self.predict)
+        self.page: Page = (
+            self.tables if bench.model.graph.edges and not bench.project.confidence else self.structure
+        )
+
+        self.file, self.summary, self.problem = Line("title"), Text(), Text(role="blocked")
+        self.remarks, self._actions, self._switch = Text(role="warning"), Chips(), Chips()
+        self.scheduler = QLineEdit(placeholderText="Dask scheduler's address (optional)")
+        self.scheduler.setAccessibleName("Dask scheduler")
+        self.scheduler.textChanged.connect(self._set_scheduler)
+        self._cluster = Section("Where samples and folds run", self.scheduler)
+        source = Section("Cases", self.file, self.summary, self.problem, self.remarks, self._actions)
+        self.panel = SidePanel(source, self._switch, *self._pages, self._cluster)
+
+        self.grid, self.below = Grid(tallest=3), QFrame()
+        self.below.setProperty("role", "underbar")
+        column(self.grid, on=self.below, margins=(10, 2, 6, 0))
+        self.grid.chosen.connect(self._enter_case)
+        self._previewed: list[Match] = []
+        self._totals = ""
+        self._had_bars = False
+
+    def listens(self) -> list[tuple[SignalInstance, object]]:
+        signals = (self.desk.changed, self.bench.solver.updated, *(page.changed for page in self._pages))
+        return [*super().listens(), *((signal, self.refresh) for signal in signals)]
+
+    def set_active(self, active: bool) -> None:
+        self._had_bars = False
+        super().set_active(active)
+
+    def turn_to(self, page: Page) -> None:
+        self.page = page
+        self.refresh()
+
+    def correct_columns(self) -> None:
+        dialog = self.bench.canvas.findChild(ColumnsDialog) or ColumnsDialog(self.desk)
+        dialog.show()
+        dialog.raise_()
+
+    def refresh(self) -> None:
+        cases = self.desk.cases
+        if cases and self._previewed is not self.desk.matches:
+            self._preview(cases, self.desk.matches)
+        self._describe(cases)
+        self._switch.show_chips(
+            [Chip(page.title, partial(self.turn_to, page), checked=page is self.page) for page in self._pages]
+        )
+        for widget in (self._switch, self.below):
+            assert widget
+            widget.setVisible(bool(cases))
+        for page in self._pages:
+            page.setVisible(bool(cases) and page is self.page)
+            page.refresh()
+        self._cluster.setVisible(bool(cases) and self.page in (self.structure, self.check))
+        if (bars := self.page is self.predict) != self._had_bars:
+            self._had_bars = bars
+            self.bench.canvas.set_style(cards=bars, narrow=False)
+        self.present(self.page.overlay(), counted(len(cases), "case") if cases else "No cases")
+
+    def _describe(self, cases: Cases | None) -> None:
+        desk = self.desk
+        self.file.setVisible(bool(cases))
+        self.file.say(Path(cases.source).name if cases else "")
+        self.summary.say(self._totals if cases else _INVITATION)
+        self.problem.say(next((f"{problem[:1].upper()}{problem[1:]}." for problem in desk.problems), ""))
+        notes = remarks(cases, desk.matches) if cases else []
+        if len(notes) > _MOST_REMARKS:
+            notes[_MOST_REMARKS - 1 :] = [
+                f"And {len(notes) - _MOST_REMARKS + 1} more remarks, under Columns."
+            ]
+        self.remarks.say("\n".join(notes))
+        if not cases:
+            self._actions.show_chips([Chip("Open cases…", desk.choose_file, "accent")])
+            return
+        chips = [
+            Chip(
+                "Columns…",
+                self.correct_columns,
+                "accent" if desk.problems else "chip",
+                "See and correct the match",
+            ),
+            Chip("Open other cases…", desk.choose_file),
+        ]
+        if strangers := [match.column.heading for match in desk.matches if match.stranger]:
+            text = f"Use {counted(len(strangers), 'column')} as new variables"
+            chips.append(
+                Chip(text, partial(self._adopt, strangers), hint="Learning the structure will add them")
+            )
+        self._actions.show_chips(chips)
+
+    def _adopt(self, headings: list[str]) -> None:
+        cases = self.desk.cases
+        assert cases
+        for heading in headings:
+            cases = cases.corrected(heading, use=True)
+        self.desk.correct(cases)
+        self.turn_to(self.structure)
+
+    def _preview(self, cases: Cases, matches: list[Match]) -> None:
+        self._previewed, used = matches, [match for match in matches if match.variable]
+        missing = sum(match.cases_with(MISSING) for match in used)
+        gaps = f"; {percent(missing / len(used) / len(cases))} of the cells missing" if missing else ""
+        self._totals = (
+            f"{counted(len(cases), 'case')}, {len(used):,} of {counted(len(matches), 'column')} used{gaps}."
+        )
+        self.grid.show_rows(
+            ["Row", *map(_heading, matches)], len(cases), lru_cache(64)(partial(_row, cases, matches))
+        )
+
+    def _enter_case(self, index: int) -> None:
+        if self.desk.fits:
+            self.predict.enter(index)
+            self.turn_to(self.predict)
+
+    def _set_scheduler(self, text: str) -> None:
+        self.desk.scheduler = text.strip()
+
+
+def _heading(match: Match) -> str:
+    heading = match.column.heading
+    if not match.variable:
+        return f"{heading} (left out)"
+    return heading if match.variable.name == heading else f"{heading} → {match.variable.name}"
+
+
+def _row(cases: Cases, matches: list[Match], index: int) -> list[str]:
+    """Each cell as the file has it, and what it is read as wherever that differs."""
+    cells = [f"{cases.rows[index]:,}"]
+    for match in matches:
+        value = int(match.column.cells[index])
+        text, state = match.column.values[value], reading(match, value)
+        if state in ("", text):
+            cells.append(text)
+        elif match.states[value] == UNKNOWN:
+            cells.append(f"⚠ {text}")
+        else:
+            cells.append(state if match.states[value] == MISSING else f"{text} → {state}")
+    return cells

@@ -1,0 +1,107 @@
+"""Fitting the tables of the graph on the canvas."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from gmstudio.learning.tables import Fitted, Fitting, fit_tables, with_fitted
+from gmstudio.ui.lenses.data.desk import Desk
+from gmstudio.ui.lenses.data.page import Choices, Page, form, real_number, whole_number
+from gmstudio.ui.widgets.chips import Chip, Chips
+from gmstudio.ui.widgets.layouts import column, row
+from gmstudio.ui.widgets.plot import Plot
+from gmstudio.ui.widgets.text import Text, button
+
+_PRIORS = {
+    "even": ("Even (Dirichlet)", "The imaginary cases are spread evenly over each table."),
+    "none": ("None", "Maximum likelihood: what no case shows gets probability 0."),
+    "tables": ("The present tables", "Each row counts as so many imaginary cases with its present numbers."),
+}
+
+
+class TablesPage(Page):
+    title = "Tables"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.prior, self.weight = Choices(), real_number(1, 0, 1e9, 1)
+        self.starts, self.seed = whole_number(0, 0, 1000, "automatic"), whole_number(0, 0, 2**31 - 1)
+        self._form = form(
+            ("Prior", self.prior),
+            ("Imaginary cases", self.weight),
+            ("Starts of EM", self.starts),
+            ("Seed", self.seed),
+        )
+        self.start, self.about = button("Fit the tables", self.fit, "accent"), Text(role="hint")
+        self.result, self.notes, self.unseen = Text(), Text(role="hint"), Chips(most=8)
+        self.plot = Plot("Log-likelihood, with the prior's; a curve for each start", "iteration")
+        parts = (
+            self._form,
+            self.about,
+            row(self.start, None),
+            self.plot,
+            self.result,
+            self.notes,
+            self.unseen,
+        )
+        column(*parts, on=self, gap=8)
+        self._fitted: Fitted | None = None
+        self._points: list[tuple[int, float]] | None = None
+        """What the running job has reported."""
+        self.prior.currentIndexChanged.connect(self.changed)
+        desk.ticked.connect(self._draw)
+
+    def fitting(self) -> Fitting:
+        weight = 0 if self.prior.key == "none" else self.weight.value()
+        return Fitting(weight, self.prior.key == "tables", self.starts.value() or None, self.seed.value())
+
+    def refresh(self) -> None:
+        model = self.bench.model
+        self.prior.offer(
+            (key, name) for key, (name, _) in _PRIORS.items() if model.directed or key != "tables"
+        )
+        self._form.setRowVisible(self.weight, self.prior.key != "none")
+        waiting = "Draw a graph on the columns' names, or learn the structure first."
+        self.about.say(_PRIORS[str(self.prior.key)][1] if model.variables else waiting)
+        self.start.setEnabled(self.desk.fits)
+        fitted = self._fitted if self._fitted and self._fitted.model is model else None
+        self.result.say(str(fitted) if fitted else "")
+        self.notes.say(" ".join(fitted.notes) if fitted else "")
+        counts = fitted.counts if fitted and model.directed else {}
+        keys = [key for key, seen in counts.items() if not seen.rows.sum(1).all()]
+        self.unseen.show_chips(
+            [Chip(k, partial(self.bench.open_table, k), hint="Open its table") for k in keys]
+        )
+        if self._points is None:
+            self.plot.show_curves(fitted.curves if fitted else [])
+            self.plot.setVisible(bool(self.plot.curves))
+
+    def fit(self) -> None:
+        assert self.desk.cases
+        points = self._points = list[tuple[int, float]]()
+        job = partial(
+            fit_tables,
+            self.bench.model,
+            self.desk.cases,
+            self.fitting(),
+            watch=lambda *point: points.append(point),
+        )
+        self.desk.run("Fitting the tables", job, self._done, self._stop)
+
+    def _done(self, fitted: Fitted) -> None:
+        self._stop()
+        self.bench.document.apply("Fit the tables", lambda project: with_fitted(project, fitted))
+        # A second fit with the same outcome is no edit, and leaves the equal model of the first in place.
+        self._fitted = replace(fitted, model=self.bench.model)
+
+    def _stop(self) -> None:
+        self._points = None
+
+    def _draw(self) -> None:
+        if self._points:
+            curves: dict[int, list[float]] = {}
+            for start, objective in self._points[:]:
+                curves.setdefault(start, []).append(objective)
+            self.plot.show_curves(list(curves.values()))
+            self.plot.show()

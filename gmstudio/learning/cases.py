@@ -122,7 +122,7 @@ class Data:
     @cached_property
     def gaps(self) -> dict[str, int]:
         """The number of cases in which each variable is missing."""
-        return dict(zip(self.position, np.count_nonzero(self.codes == MISSING, axis=1).tolist(), strict=True))
+        return {name: int(np.count_nonzero(self.codes[v] == MISSING)) for name, v in self.position.items()}
 
     @property
     def hidden(self) -> list[str]:
@@ -148,9 +148,10 @@ class Data:
         return np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(np.float64)
 
 
-def cell_numbers(codes: Indices, shape: Iterable[int]) -> NDArray[np.intp]:
+def cell_numbers(codes: Indices, shape: Iterable[int]) -> Indices:
     """Each case's place in a flattened table whose axes are the rows of `codes`."""
-    cells = np.zeros(codes.shape[1], np.intp)
+    shape = list(shape)
+    cells = np.zeros(codes.shape[1], np.int16 if math.prod(shape) < 2**15 else np.intp)
     for states, size in zip(codes, shape, strict=True):
         cells *= size
         cells += states

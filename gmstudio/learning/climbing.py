@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import deque
+from itertools import count
 
 import numpy as np
 
@@ -13,20 +13,19 @@ from gmstudio.learning.search import SCORES, Arrows, Search, Step, Watch, edges_
 from gmstudio.model.factor import Array, check_size
 from gmstudio.model.structure import Edge
 
-_DECIMALS = 5
-"""Gains are rounded, so that moves of equal worth tie exactly and the first is taken on any machine."""
+_NOTICEABLE = 1e-3
+_PATIENCE = 5
+"""The search ends after this many times the tabu length in moves that find no better graph."""
 
 
 class Scorer:
     """A score is a sum over families, so a move changes one or two terms; each is computed once."""
 
     def __init__(self, data: Data, imagined: float, penalty: float) -> None:
+        from gmstudio.learning.score_kernel import indicate
+
         starts = np.concatenate([[0], data.sizes.cumsum()])
-        # Whole vector registers: a ragged end would cost as much as all the rest.
-        indicators = np.zeros((len(data), -(-starts[-1] // 32) * 32), np.uint8)
-        for first in range(0, len(data), 4096):
-            batch = slice(first, first + 4096)
-            np.put_along_axis(indicators[batch], data.codes[:, batch].T + starts[:-1], 1, axis=1)
+        indicators = indicate(data.codes, starts)
         self._data = data
         self._arguments = (data.codes, indicators, data.sizes, starts, float(imagined), float(penalty))
         self._known: dict[tuple[int, bytes], Array] = {}
@@ -38,7 +37,7 @@ class Scorer:
     def gains(self, arrows: Arrows, child: int) -> Array:
         """What the score gains if the arrow from each variable into `child` is added, or else removed."""
         scores = self._scores(arrows, child)
-        return np.round(scores - float(scores[child]), _DECIMALS)
+        return scores - float(scores[child])
 
     def all_gains(self, arrows: Arrows, progress: Progress) -> Array:
         gains = np.empty(arrows.shape)
@@ -67,50 +66,33 @@ def hill_climb(data: Data, search: Search, progress: Progress, watch: Watch | No
 
     At a peak the best move leads down or across, and the tabu list keeps the next from undoing it.
     """
+    from gmstudio.learning.score_kernel import best_move
+
     names, scorer = list(data.position), Scorer.of(data, search)
     required, allowed = search.constraints(names)
     arrows, best = required.copy(), required.copy()
     gains, score = scorer.all_gains(arrows, progress), scorer.total(arrows)
     best_score, moves_since_best = score, 0
-    tabu: deque[tuple[int, int]] = deque(maxlen=search.tabu)
-    while moves_since_best <= 5 * search.tabu:
+    tabu_until = np.zeros(arrows.shape, np.int64)
+    for move in count():
         progress(f"Climbing: {SCORES[search.score]} {best_score:,.0f}", None)
-        moves = _moves(arrows, gains, required, allowed, search.limit(names))
-        for a, b in tabu:
-            for move in ((0, a, b), (0, b, a), (1, a, b), (1, b, a)):
-                if score + moves[move] <= best_score + 1e-3:  # a move to a new best is never tabu
-                    moves[move] = -np.inf
-        reverse, a, b = map(int, np.unravel_index(moves.argmax(), moves.shape))
-        if moves[reverse, a, b] == -np.inf:
+        tabu, to_beat = tabu_until > move, best_score - score + _NOTICEABLE
+        gain, a, b, reverse = best_move(arrows, gains, required, allowed, search.limit(names), tabu, to_beat)
+        moves_since_best = 0 if gain > to_beat else moves_since_best + 1
+        if gain == -np.inf or moves_since_best > _PATIENCE * search.tabu:
             break
         verb = "Reverse" if reverse else "Remove" if arrows[a, b] else "Add"
         arrows[a, b], arrows[b, a] = not arrows[a, b], reverse
-        gains[:, a], gains[:, b] = scorer.gains(arrows, a), scorer.gains(arrows, b)
-        score += moves[reverse, a, b]
-        tabu.append((a, b))
-        moves_since_best += 1
-        if score > best_score + 1e-3:
-            best, best_score, moves_since_best = arrows.copy(), score, 0
+        for child in (a, b) if reverse else (b,):
+            gains[:, child] = scorer.gains(arrows, child)
+        tabu_until[a, b] = tabu_until[b, a] = move + 1 + search.tabu
+        score += gain
+        if not moves_since_best:
+            best, best_score = arrows.copy(), score
         if watch:
-            words = f"{verb} {names[a]} → {names[b]}: {SCORES[search.score]} {moves[reverse, a, b] + 0:+,.1f}"
+            words = f"{verb} {names[a]} → {names[b]}: {SCORES[search.score]} {round(gain, 1) + 0:+,}"
             watch(Step(words, edges_of(arrows, names)))
     return best
-
-
-def _moves(arrows: Arrows, gains: Array, required: Arrows, allowed: Arrows, limit: int) -> Array:
-    """The gain of adding or removing a → b at [0, a, b], and of reversing it at [1, a, b]; -∞ if illegal."""
-    from gmstudio.learning.score_kernel import paths
-
-    reach = paths(arrows)
-    welcome = allowed & ~arrows & (arrows.sum(0) < limit)
-    removable = arrows & ~required
-    moves = np.full((2, *arrows.shape), -np.inf)
-    np.copyto(moves[0], gains, where=removable | (welcome & ~reach.T))
-    a, b = np.nonzero(removable & welcome.T)
-    # Reversing a → b closes a cycle if another child of a leads to b.
-    detour = (arrows[a] & reach.T[b]).any(1)
-    moves[1, a, b] = np.where(detour, -np.inf, (gains[a, b] + gains[b, a]).round(_DECIMALS - 1))
-    return moves
 
 
 def chow_liu(data: Data, search: Search, progress: Progress, watch: Watch | None) -> Arrows:

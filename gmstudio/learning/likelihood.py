@@ -77,7 +77,9 @@ class Expectations:
         for first in range(0, len(totals), _BATCH):
             progress("Weighing the cases", first / len(totals))
             batch = slice(first, first + _BATCH)
-            hard = sum_out_missing(self._cases[batch], self._weights[batch], logs, counts, totals[batch], *self._layout)
+            hard = sum_out_missing(
+                self._cases[batch], self._weights[batch], logs, counts, totals[batch], *self._layout
+            )
             for case in first + np.flatnonzero(hard):
                 progress("Weighing the cases", case / len(totals))
                 codes = self._cases[case, self._owner]

@@ -207,10 +207,12 @@ def _afresh(name: str, column: Column, choice: Choice) -> Match:
         return replace(_onto(variable, column, choice), note=f"numbers in {len(variable.states)} bins")
 
     # Of the spellings of one value, the commonest names the state.
-    frequency = dict(zip(column.values, column.counts.tolist(), strict=True))
     spellings: dict[str, list[str]] = {}
-    for value in sorted(values, key=lambda value: (-frequency[value], value)):
+    for value in sorted(values):
         spellings.setdefault(_folded(value), []).append(value)
+    if len(spellings) < len(values):
+        frequency = dict(zip(column.values, column.counts.tolist(), strict=True))
+        spellings = {key: sorted(group, key=lambda v: -frequency[v]) for key, group in spellings.items()}
     meaning = {v: " ".join(_pointed(group[0]).split()) for group in spellings.values() for v in group}
     states = {**meaning, **choice.states}
     names = sorted({state for state in states.values() if state is not None}, key=_natural)

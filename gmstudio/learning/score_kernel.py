@@ -17,6 +17,9 @@ Flags = NDArray[np.bool_]
 MOST_CELLS = 2**15
 """No parent is added that would make a table larger than this."""
 
+_TIE = 1e-5
+"""Of moves whose gains differ by less, the first is taken, so that rounding does not decide."""
+
 
 @inner
 def _row_score(counts: Array, rows: int, imagined: float, penalty: float) -> float:
@@ -36,6 +39,43 @@ def _row_score(counts: Array, rows: int, imagined: float, penalty: float) -> flo
     return score - total * math.log(max(total, 1.0)) - penalty * (len(counts) - 1)
 
 
+@inner
+def _extend(cells: NDArray[np.int32], states: Codes, size: int) -> None:
+    """Give the table one more axis."""
+    for i in range(len(cells)):
+        cells[i] = cells[i] * size + states[i]
+
+
+@kernel
+def indicate(codes: Codes, starts: Ints) -> NDArray[np.uint8]:
+    """A row for each case, with a 1 at each state that it is in; padded to whole vector registers."""
+    indicators = np.zeros((codes.shape[1], (starts[-1] + 31) // 32 * 32), np.uint8)
+    for i in range(codes.shape[1]):
+        for v in range(len(codes)):
+            indicators[i, starts[v] + codes[v, i]] = 1
+    return indicators
+
+
+@kernel
+def _add_up(cells: NDArray[np.int32], cell_count: int, indicators: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """The sum of the rows of each cell's cases. Eight counts share a word, which is emptied before one overflows."""
+    counts = np.zeros((cell_count, indicators.shape[1]), np.int32)
+    small, pending = np.zeros(counts.shape, np.uint8), np.zeros(cell_count, np.uint8)
+    sums, words = small.view(np.uint64), indicators.view(np.uint64)
+    for i in range(np.uint64(len(cells))):
+        cell = np.uint64(cells[i])
+        for k in range(np.uint64(words.shape[1])):
+            sums[cell, k] += words[i, k]
+        pending[cell] += 1
+        if pending[cell] == 255:
+            for k in range(counts.shape[1]):
+                counts[cell, k] += small[cell, k]
+                small[cell, k] = 0
+            pending[cell] = 0
+    counts += small
+    return counts
+
+
 @kernel
 def family_scores(
     child: int,
@@ -49,20 +89,15 @@ def family_scores(
 ) -> Array:
     """The family's score with each variable added to its parents, or taken away. At `child`: as it is.
 
-    `indicators` has a row for each case, with a 1 at each state that the case is in. Adding up these rows
-    for each cell of the family's table counts all the larger families in one pass, which vectorises.
+    Adding up the cases' `indicators` in each cell of the family's table counts all the larger families at once.
     """
-    states, width, rows = sizes[child], indicators.shape[1], 1
-    cells = np.zeros(codes.shape[1], np.int64)
+    states, rows = sizes[child], 1
+    cells = np.zeros(codes.shape[1], np.int32)
     for parent in parents:
         rows *= sizes[parent]
-        for i in range(len(cells)):
-            cells[i] = cells[i] * sizes[parent] + codes[parent, i]
-    counts = np.zeros((rows * states, width), np.int32)
-    for i in range(len(cells)):
-        cell = np.uint64(cells[i] * states + codes[child, i])
-        for k in range(np.uint64(width)):
-            counts[cell, k] += indicators[np.uint64(i), k]
+        _extend(cells, codes[parent], sizes[parent])
+    _extend(cells, codes[child], states)
+    counts = _add_up(cells, rows * states, indicators)
 
     scores, line = np.full(len(sizes), -np.inf), np.empty(states)
     for other in range(len(sizes)):
@@ -100,3 +135,31 @@ def paths(arrows: Flags) -> Flags:
                 for end in range(len(reach)):
                     reach[start, end] |= onward[end]
     return reach
+
+
+@kernel
+def best_move(
+    arrows: Flags, gains: Array, required: Flags, allowed: Flags, limit: int, tabu: Flags, to_beat: float
+) -> tuple[float, int, int, bool]:
+    """The gain, the pair (a, b), and whether a → b is reversed rather than added or removed.
+
+    A move on a tabu pair counts only if it gains over `to_beat`, and so leads to the best graph yet.
+    """
+    reach, full = paths(arrows), np.zeros(len(arrows), np.bool_)
+    for node in range(len(arrows)):
+        full[node] = np.count_nonzero(arrows[:, node]) >= limit
+    best = (-np.inf, 0, 0, False)
+    for a in range(len(arrows)):
+        for b in range(len(arrows)):
+            floor = to_beat if tabu[a, b] else -np.inf
+            if required[a, b]:
+                continue
+            addable = allowed[a, b] and not full[b] and not reach[b, a]
+            if (arrows[a, b] or addable) and gains[a, b] > max(best[0] + _TIE, floor):
+                best = (gains[a, b], a, b, False)
+            if arrows[a, b] and allowed[b, a] and not full[a]:
+                gain = gains[a, b] + gains[b, a]
+                # Reversing a → b closes a cycle if another child of a leads to b.
+                if gain > max(best[0] + _TIE, floor) and not (arrows[a] & reach[:, b]).any():
+                    best = (gain, a, b, True)
+    return best

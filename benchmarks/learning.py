@@ -19,7 +19,8 @@ from gmstudio.learning.matching import encode
 
 CASES = {"alarm": 20_000, "hepar2": 20_000, "andes": 10_000}
 EM_ITERATIONS = 2
-EM_MISSING = 0.01
+EM_MISSING = 0.001
+"""Few, because the time of pyAgrum's EM grows steeply with them."""
 
 
 def _write_cases(model: gm.Model, count: int, path: Path, missing: float = 0) -> Path:
@@ -91,7 +92,7 @@ def run(short: bool) -> None:
         gappy = {
             n: _write_cases(m, counts[n], folder / f"{n}-gaps.csv", EM_MISSING) for n, m in models.items()
         }
-        _climb(_write_cases(models["alarm"], 200, folder / "warm-up.csv", EM_MISSING))
+        _climb(_write_cases(models["alarm"], 200, folder / "warm-up.csv", 0.5))
 
         columns = ("Network", "Cases", "gmstudio, ms", "pyAgrum, ms", "Ratio")
         heading("Hill climbing on BIC", *columns, "gmstudio's BIC", "pyAgrum's BIC")
@@ -103,7 +104,7 @@ def run(short: bool) -> None:
             scores = (f"{_bic(path, found):,.0f}" for found in (arrows, peers))
             report(n, f"{counts[n]:,}", ms(ours), ms(theirs), times(theirs / ours), *scores)
 
-        em_title = f"EM, {EM_ITERATIONS} iterations with {EM_MISSING:.0%} of the cells missing"
+        em_title = f"EM, {EM_ITERATIONS} iterations with {EM_MISSING:.1%} of the cells missing"
         for title, paths in (("Counting", whole), (em_title, gappy)):
             heading(title, *columns)
             for n, path in paths.items():
@@ -111,10 +112,10 @@ def run(short: bool) -> None:
                 theirs = _timed(partial(_peer_fit, path, gum.loadBN(str(files[n])), paths is gappy))[0]
                 report(n, f"{counts[n]:,}", ms(ours), ms(theirs), times(theirs / ours))
 
-        heading("Microseconds a case, on alarm", "Cases", "Counting", "EM", "Hill climbing")
+        heading("Microseconds a case, on alarm", "Cases", "Counting", "EM, 10% missing", "Hill climbing")
         for count in (300,) if short else (10_000, 100_000, 1_000_000):
             full = _write_cases(models["alarm"], count, folder / "full.csv")
-            part = _write_cases(models["alarm"], count, folder / "part.csv", EM_MISSING)
+            part = _write_cases(models["alarm"], count, folder / "part.csv", 0.1)
             jobs = (
                 partial(_fit, full, models["alarm"]),
                 partial(_fit, part, models["alarm"]),

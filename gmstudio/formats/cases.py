@@ -125,8 +125,11 @@ def _tidy_quotes(text: str, gap: str, quote: str) -> str:
     """Quotes as a strict reader wants them: no spaces outside them, and none loose inside a cell."""
     quoted = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
     cell = rf"(?:{quoted}|[^{quote}{gap}\n]*+)"
-    if re.fullmatch(rf"(?:{cell}[{gap}\n])*+{cell}", text):
-        return text
+    # In stretches, because a regular expression keeps all other threads waiting.
+    stretch, checked = re.compile(rf"(?:{cell}(?:[{gap}\n]|\Z)){{1,50000}}+"), 0
+    while found := stretch.match(text, checked):
+        if (checked := found.end()) == len(text):
+            return text
 
     def tidied(found: re.Match[str]) -> str:
         if found[1] is None and found[0].lstrip().startswith(quote):

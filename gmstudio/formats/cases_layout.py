@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import statistics
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ from gmstudio.model.words import counted, unused_name
 
 SAMPLE = 60
 """The rows from which the separator, the title and the header are made out."""
+
+_REMARK = re.compile(r" |^\W\W+$")
 
 Cells = list[tuple[Column, int]]
 """The filled cells of a row, each as its column and the number of its value."""
@@ -89,8 +92,8 @@ def _without_margins(columns: Sequence[Column], filled: Indices, rows: Indices, 
         if not (filled[row] < usual and (apart or filled[row] <= (usual / 2 if step > 0 else 1))):
             return False
         cells = _cells(columns, row)
-        # Below the table, a lone number or id is a case with gaps; a remark has words.
-        wordy = step > 0 or apart or any(" " in column.values[value] for column, value in cells)
+        # Below the table, a lone number or id is a case with gaps; a remark has words, or is a rule.
+        wordy = step > 0 or apart or any(_REMARK.search(column.values[value]) for column, value in cells)
         return wordy and all(_occurrences(*cell) == 1 for cell in cells)
 
     for step, what in ((1, "a title"), (-1, "a remark")):

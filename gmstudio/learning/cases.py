@@ -151,7 +151,7 @@ class Data:
 def cell_numbers(codes: Indices, shape: Iterable[int]) -> Indices:
     """Each case's place in a flattened table whose axes are the rows of `codes`."""
     shape = list(shape)
-    cells = np.zeros(codes.shape[1], np.int16 if math.prod(shape) < 2**15 else np.intp)
+    cells: Indices = np.zeros(codes.shape[1], np.int16 if math.prod(shape) < 2**15 else np.intp)
     for states, size in zip(codes, shape, strict=True):
         cells *= size
         cells += states

@@ -8,8 +8,10 @@ from itertools import count
 import numpy as np
 
 from gmstudio.graph.progress import Progress
+from gmstudio.inference.oneoff import MEMORY_LIMIT
 from gmstudio.learning.cases import Data
 from gmstudio.learning.search import SCORES, Arrows, Search, Step, Watch, edges_of
+from gmstudio.model.errors import TooLarge
 from gmstudio.model.factor import Array, check_size
 from gmstudio.model.structure import Edge
 
@@ -25,6 +27,8 @@ class Scorer:
         from gmstudio.learning.score_kernel import indicate
 
         starts = np.concatenate([[0], data.sizes.cumsum()])
+        if (needed := len(data) * int(starts[-1])) > MEMORY_LIMIT:
+            raise TooLarge("Searching for a structure in these cases", needed, MEMORY_LIMIT)
         indicators = indicate(data.codes, starts)
         self._data = data
         self._arguments = (data.codes, indicators, data.sizes, starts, float(imagined), float(penalty))
@@ -85,7 +89,9 @@ def hill_climb(data: Data, search: Search, progress: Progress, watch: Watch | No
         arrows[a, b], arrows[b, a] = not arrows[a, b], reverse
         for child in (a, b) if reverse else (b,):
             gains[:, child] = scorer.gains(arrows, child)
-        tabu_until[a, b] = tabu_until[b, a] = move + 1 + search.tabu
+        tabu_until[a, b] = tabu_until[b, a] = (
+            move + 1 + min(search.tabu, len(names))
+        )  # or few pairs would be free
         score += gain
         if not moves_since_best:
             best, best_score = arrows.copy(), score

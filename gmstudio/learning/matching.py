@@ -112,7 +112,7 @@ def case_at(matches: Iterable[Match], index: int) -> dict[str, str]:
 
 def remarks(cases: Cases, matches: Iterable[Match]) -> list[str]:
     """Everything that was left out or assumed, in sentences."""
-    return [*cases.notes, *(f"Column “{m.column.heading}”: {m.note}." for m in matches if m.note)]
+    return [*cases.notes, *(f"{m.column.heading} is {m.note}." for m in matches if m.note)]
 
 
 def _with_problem(match: Match, cases: Cases) -> Match:
@@ -204,7 +204,7 @@ def _afresh(name: str, column: Column, choice: Choice) -> Match:
     measured = len(set(numbers)) > _MOST_NUMBERS and len(numbers) >= 0.8 * len(values)
     if wanted := _USUAL_BINS if choice.bins is None and measured else choice.bins:
         variable = Variable(name, bins.bin_names(_cuts(column, choice, wanted)))
-        return replace(_onto(variable, column, choice), note=f"numbers in {len(variable.states)} bins")
+        return replace(_onto(variable, column, choice), note=f"cut into {len(variable.states)} bins")
 
     # Of the spellings of one value, the commonest names the state.
     spellings: dict[str, list[str]] = {}
@@ -215,7 +215,7 @@ def _afresh(name: str, column: Column, choice: Choice) -> Match:
         spellings = {key: sorted(group, key=lambda v: -frequency[v]) for key, group in spellings.items()}
     meaning = {v: " ".join(_pointed(group[0]).split()) for group in spellings.values() for v in group}
     states = {**meaning, **choice.states}
-    names = sorted({state for state in states.values() if state is not None}, key=_natural)
+    names = sorted({state for state in states.values() if state is not None}, key=natural)
     if not names:
         return Match(column, note="left out: it is empty")
     if len(names) == 1 and not choice.use:
@@ -225,7 +225,12 @@ def _afresh(name: str, column: Column, choice: Choice) -> Match:
     merged = [" = ".join(group) for group in spellings.values() if len(group) > 1]
     number_of: dict[str | None, int] = {None: MISSING} | {state: i for i, state in enumerate(names)}
     codes = [number_of[states.get(value)] for value in column.values]
-    return Match(column, Variable(name, names), codes, f"read as one: {listed(merged, 3)}" if merged else "")
+    return Match(
+        column,
+        Variable(name, names),
+        codes,
+        f"read with these as one state: {listed(merged, 3)}" if merged else "",
+    )
 
 
 def _stranger(name: str, column: Column, choice: Choice) -> Match:
@@ -244,7 +249,8 @@ def _is_id(column: Column, values: Sequence[str], numbers: Sequence[float]) -> b
     return bool(_ID_HEADING.fullmatch(column.heading)) or (many and (counting or not numbers))
 
 
-def _natural(state: str) -> tuple[float, list[str | int], str]:
-    """Sorts 9 before 10, and 5-9 before 10-14."""
+def natural(state: str) -> tuple[float, list[str | int], str]:
+    """Sorts 9 before 10, and <5 before 5-9 before 10-14."""
     value, parts = bins.number(state), re.split(r"(\d{1,18})", state.casefold())
-    return np.inf if value is None else value, [int(p) if i % 2 else p for i, p in enumerate(parts)], state
+    rank = (-np.inf if state.startswith(("<", "≤")) else np.inf) if value is None else value
+    return rank, [int(part) if index % 2 else part for index, part in enumerate(parts)], state

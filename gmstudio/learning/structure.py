@@ -73,8 +73,6 @@ def find_structure(
     graph, pattern = _search(data, search, progress, watch)
     if watch:
         watch(Step(f"The result: {counted(len(graph.edges), 'arrow')}", graph.edges))
-    if data.hidden:
-        notes.append(f"No case has a value of {listed(data.hidden)}, so no arrow was learnt there.")
     if sum(data.gaps.values()) > len(data.hidden) * len(data):
         how = (
             "each test used the cases that it could" if search.method == "pc" else "the search filled them in"

@@ -89,7 +89,7 @@ def fit_tables(
         # The cases say nothing about a hidden variable unless it has an observed descendant.
         informed = model.graph.ancestors(data.position.keys() - data.hidden)
         if idle := [name for name in model.variables if name not in informed]:
-            notes.append(f"The cases say nothing about {listed(idle)}, whose numbers are kept.")
+            notes.append(f"The cases say nothing about {listed(idle)}, so nothing was learnt there.")
             learnable = model.remove(idle)
             data = data.only(learnable.variables)
     if len(data.hidden) == len(data.variables):
@@ -121,7 +121,7 @@ def fit_tables(
     unseen = sum(int((counts.sum(-1) == 0).sum()) for counts in run.counts) if model.directed else 0
     if unseen:
         notes.append(
-            f"No case has {counted(unseen, 'combination')} of parents' states; those rows are guesses."
+            f"Unseen in the cases: {counted(unseen, 'combination')} of parents' states, whose rows are guesses."
         )
     method = ("counting", "EM", "iterative proportional fitting", "EM with iterative proportional fitting")
     return Fitted(

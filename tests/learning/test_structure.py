@@ -6,8 +6,10 @@ from itertools import combinations, product
 import networkx as nx
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import gmstudio as gm
+from gmstudio.cli import cli
 from gmstudio.learning import Cases, Search, bootstrap, cross_validate, find_structure
 from gmstudio.learning.climbing import Scorer
 from gmstudio.learning.jobs import cluster
@@ -15,11 +17,11 @@ from gmstudio.learning.matching import encode
 from gmstudio.learning.pc import pc
 from gmstudio.learning.search import METHODS
 from gmstudio.model.structure import Edge, line
-from tests.learning.samples import drawn, sample
+from tests.learning.samples import drawn, sample, write
 from tests.models import binary_net, random_model, sprinkler
 
 DIAMOND = binary_net(
-    {"A": 0.4, "A B": [0.2, 0.8], "A C": [0.25, 0.7], "B C D": [[0.1, 0.6], [0.5, 0.95]], "D E": [0.2, 0.9]}
+    {"A": 0.4, "A B": [0.2, 0.8], "A C": [0.25, 0.7], "B C D": [[0.05, 0.7], [0.7, 0.9]], "D E": [0.2, 0.9]}
 )
 DIAMOND_CLASS = {line("A", "B"), line("A", "C"), Edge("B", "D"), Edge("C", "D"), Edge("D", "E")}
 
@@ -162,7 +164,7 @@ def test_cancelling_withdraws_the_jobs_that_wait():
     assert futures[-1].cancelled()
 
 
-def test_a_dask_cluster_gives_the_same_results():
+def test_a_dask_cluster_gives_the_same_results(tmp_path):
     distributed = pytest.importorskip("distributed")
     model, cases = sprinkler(), sample(sprinkler(), 150, missing=0.05)
     local = distributed.LocalCluster(
@@ -175,3 +177,9 @@ def test_a_dask_cluster_gives_the_same_results():
         assert there.log_likelihoods == pytest.approx(here.log_likelihoods)
         with pytest.raises(gm.ModelError, match="no variable"):
             bootstrap(cases, Search(forbidden=[("Rain", "Snow")]), 2, executor)
+        words = ["learn", str(write(tmp_path / "cases.csv", drawn(model, 150))), "--bootstrap", "4", "--json"]
+        before = local.scheduler.n_tasks
+        there, here = (
+            CliRunner().invoke(cli, words + more) for more in (["--scheduler", local.scheduler_address], [])
+        )
+        assert there.exit_code == 0 and there.stdout == here.stdout and local.scheduler.n_tasks == before + 4

@@ -167,6 +167,7 @@ def test_cases_are_stepped_through_and_scored(user):
     assert user.project.evidence == {"Rain": "yes", "Wet": "yes"}
     pick(user, user.lens.predict.target, "Rain")
     user.press("Next case ›")
+    assert [index.row() for index in user.lens.grid.view.selectionModel().selectedRows()] == [1]
     wanted = gm.Engine(sprinkler()).beliefs({"Wet": "no"})["Rain"]["no"]
     assert user.belief("Rain", "no") == pytest.approx(wanted) and "The file has no." in user.sees()
     user.will_choose_file(user.folder / "scored.csv")

@@ -16,7 +16,7 @@ from gmstudio.model.structure import line
 from gmstudio.model.words import listed
 from gmstudio.ui.canvas.overlay import EdgeLook, Overlay
 from gmstudio.ui.lenses.data.desk import Desk
-from gmstudio.ui.lenses.data.page import Choices, Page, form, whole_number
+from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form, whole_number
 from gmstudio.ui.lenses.data.structure import StructurePage
 from gmstudio.ui.lenses.data.tables import TablesPage
 from gmstudio.ui.widgets.cards import Cards, Words
@@ -78,8 +78,9 @@ class CheckPage(Page):
 
     def refresh(self) -> None:
         desk, model, checked = self.desk, self.bench.model, self.checked
-        for each in (self.test, self.validate, self.other):
-            each.setEnabled(desk.fits)
+        enable_main(self.test, desk.fits)
+        enable_main(self.validate, desk.fits)
+        self.other.setEnabled(desk.fits)
         observed = [name for name in desk.variables if name in model.variables]
         self.target.offer([(None, "None"), *zip(observed, observed, strict=True)])
         self.verdict.say(str(checked) if checked else "")
@@ -124,6 +125,7 @@ class CheckPage(Page):
 
         def done(checked: Checked) -> None:
             self._checked, self._first = (model, cases, checked), 0
+            self.reveal(self.verdict)
 
         self.desk.run("Testing", lambda progress: check_independences(model, cases, progress=progress), done)
 
@@ -169,3 +171,4 @@ class CheckPage(Page):
 
     def _show_validation(self, how: str, validation: Validation) -> None:
         self._judged = self.bench.model, self.desk.cases, validation, how
+        self.reveal(self.caveat)

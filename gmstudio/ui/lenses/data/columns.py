@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QDialog, QHeaderView, QLineEdit
 
 from gmstudio.learning.bins import cuts_in, number, parse_bins
 from gmstudio.learning.cases import MISSING, Cases, Choice
-from gmstudio.learning.matching import UNKNOWN, Match
+from gmstudio.learning.matching import UNKNOWN, Match, match_columns, natural
 from gmstudio.model.errors import Error
 from gmstudio.model.words import listed, unused_name
 from gmstudio.ui.lenses.data.desk import Desk
@@ -46,10 +46,12 @@ def _summary(match: Match) -> tuple[str, str, str, str]:
 class ColumnsDialog(QDialog):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk.bench.canvas)
-        self.desk, self._column, self._value = desk, 0, 0
+        self.desk, self._column = desk, 0
+        self._value: int | None = None
+        self._listed: list[int] = []
         self.setWindowTitle("Columns and values")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1000, 560)
+        self.resize(1060, 560)
         self.header, self.sheet = QCheckBox("The first row names the columns"), Choices()
         self.columns, self.values = Grid(tallest=None), Grid(tallest=None)
         self.variable, self.state, self.name, self.bins = Choices(), Choices(), QLineEdit(), QLineEdit()
@@ -73,6 +75,7 @@ class ColumnsDialog(QDialog):
         buttons = row(self.header, None, undo, button("Close", self.close, ""))
         column(sides, buttons, on=self, margins=(16, 16, 16, 14), gap=12)
 
+        self.values.view.horizontalHeader().setStretchLastSection(True)
         self.columns.chosen.connect(self._choose_column)
         self.values.chosen.connect(self._choose_value)
         self.header.clicked.connect(self._reread)
@@ -85,7 +88,6 @@ class ColumnsDialog(QDialog):
         self._shown: list[Match] = []
         self._column = next((index for index, match in enumerate(desk.matches) if match.problem), 0)
         self._refresh()
-        self._choose_column(self._column)
 
     @property
     def _cases(self) -> Cases:
@@ -112,12 +114,12 @@ class ColumnsDialog(QDialog):
         self.columns.show_list(
             ("Column", "Variable", "Missing", "States, or a remark"), list(map(_summary, self._shown))
         )
+        self.columns.view.horizontalHeader().setSectionResizeMode(3, QHeaderView.ResizeMode.Stretch)
         self.columns.view.selectRow(self._column)
         self._show_column()
 
     def _choose_column(self, index: int) -> None:
-        self._column = index
-        self._value = self._match.states.index(UNKNOWN) if UNKNOWN in self._match.states else 0
+        self._column, self._value = index, None
         self._show_column()
 
     def _show_column(self) -> None:
@@ -150,14 +152,21 @@ class ColumnsDialog(QDialog):
             "The variable's states are the bins. To bin anew, delete the variable." if fixed else match.note
         )
         self.note.say(note[:1].upper() + note[1:])
+        order = self._listed = _in_order(match)
         self.values.show_rows(
-            ("Value", "Cases", "State"), len(match.column.values), partial(_value_cells, match)
+            ("Value", "Cases", "State"), len(order), lambda at: _value_cells(match, order[at])
         )
-        self._choose_value(min(self._value, len(match.column.values) - 1))
-        self.values.view.selectRow(self._value)
+        at = (
+            self._value
+            if self._value is not None and self._value < len(order) and not match.problem
+            else None
+        )
+        self._choose_value(0 if at is None else order.index(at))
+        self.values.view.selectRow(0 if at is None else order.index(at))
 
-    def _choose_value(self, index: int) -> None:
-        self._value, match = index, self._match
+    def _choose_value(self, at: int) -> None:
+        index, match = self._listed[at], self._match
+        self._value = index
         states = list(match.variable.states) if match.variable else []
         value = match.column.values[index]
         if (
@@ -186,7 +195,9 @@ class ColumnsDialog(QDialog):
 
     def _set_variable(self) -> None:
         key, known = self.variable.key, self.desk.bench.model.variables
-        fresh = unused_name(f"{self._heading} ", known, start=2) if self._match.variable and known else ""
+        plain = replace(self._cases, columns=(self._match.column,), choices={})
+        taken = known and match_columns(plain, self.desk.bench.model)[0].variable
+        fresh = unused_name(f"{self._heading} ", known, start=2) if taken else ""
         self._correct(use=key != _LEFT_OUT, variable=key if isinstance(key, str) else fresh, states={})
 
     def _set_name(self) -> None:
@@ -203,7 +214,7 @@ class ColumnsDialog(QDialog):
                 self.problem.say(str(error))
 
     def _set_state(self) -> None:
-        if (key := self.state.key) != UNKNOWN:
+        if (key := self.state.key) != UNKNOWN and self._value is not None:
             value = self._match.column.values[self._value]
             self.desk.correct(
                 self._cases.with_value(self._heading, value, key if isinstance(key, str) else None)
@@ -212,3 +223,12 @@ class ColumnsDialog(QDialog):
 
 def _value_cells(match: Match, index: int) -> tuple[str, str, str]:
     return match.column.values[index] or "(blank)", f"{match.column.counts[index]:,}", reading(match, index)
+
+
+def _in_order(match: Match) -> list[int]:
+    """The values that need correcting come first. Sorting very many would hold up the window."""
+    values = match.column.values
+    order = list(range(len(values)))
+    if len(values) <= 5000:
+        order.sort(key=lambda index: natural(values[index]))
+    return sorted(order, key=lambda index: match.states[index] != UNKNOWN) if match.variable else order

@@ -53,7 +53,9 @@ class DataLens(Lens):
         self.scheduler.textChanged.connect(self._set_scheduler)
         self._cluster = Section("Where samples and folds run", self.scheduler)
         source = Section("Cases", self.file, self.summary, self.problem, self.remarks, self._actions)
-        self.panel = SidePanel(source, self._switch, *self._pages, self._cluster)
+        self.panel = panel = SidePanel(source, self._switch, *self._pages, self._cluster)
+        for page in self._pages:
+            page.scroll_asked.connect(panel.ensureWidgetVisible)
 
         self.grid, self.below = Grid(tallest=3), QFrame()
         self.below.setProperty("role", "underbar")
@@ -61,15 +63,10 @@ class DataLens(Lens):
         self.grid.chosen.connect(self._enter_case)
         self._previewed: list[Match] = []
         self._totals = ""
-        self._had_bars = False
 
     def listens(self) -> list[tuple[SignalInstance, object]]:
         signals = (self.desk.changed, self.bench.solver.updated, *(page.changed for page in self._pages))
         return [*super().listens(), *((signal, self.refresh) for signal in signals)]
-
-    def set_active(self, active: bool) -> None:
-        self._had_bars = False
-        super().set_active(active)
 
     def turn_to(self, page: Page) -> None:
         self.page = page
@@ -94,9 +91,9 @@ class DataLens(Lens):
         for page in self._pages:
             page.setVisible(bool(cases) and page is self.page)
             page.refresh()
+        self._mark_case(cases)
         self._cluster.setVisible(bool(cases) and self.page in (self.structure, self.check))
-        if (bars := self.page is self.predict) != self._had_bars:
-            self._had_bars = bars
+        if (bars := self.page is self.predict) != self.bench.canvas.cards:
             self.bench.canvas.set_style(cards=bars, narrow=False)
         self.present(self.page.overlay(), counted(len(cases), "case") if cases else "No cases")
 
@@ -149,6 +146,15 @@ class DataLens(Lens):
         self.grid.show_rows(
             ["Row", *map(_heading, matches)], len(cases), lru_cache(64)(partial(_row, cases, matches))
         )
+
+    def _mark_case(self, cases: Cases | None) -> None:
+        """Select the row of the case that is the evidence, if it is on the grid's present page."""
+        view, index = self.grid.view, self.predict.index
+        view.clearSelection()
+        if cases and self.page is self.predict and self.predict.entered:
+            at = index % view.model().rowCount()
+            if view.model().index(at, 0).data() == f"{cases.rows[index]:,}":
+                view.selectRow(at)
 
     def _enter_case(self, index: int) -> None:
         if self.desk.fits:

@@ -5,11 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QPushButton,
+    QSizePolicy,
+    QSpinBox,
+    QWidget,
+)
 
+from gmstudio.ui import theme
 from gmstudio.ui.canvas.overlay import NodeLook, Overlay
 from gmstudio.ui.lenses.data.desk import Desk
+from gmstudio.ui.widgets.text import set_role
 
 HIDDEN_NODE = NodeLook(ink="muted", dash="dashed", caption="no column")
 
@@ -19,6 +30,7 @@ class Page(QWidget):
 
     changed = Signal()
     """The overlay is no longer up to date."""
+    scroll_asked = Signal(QWidget)
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -27,10 +39,20 @@ class Page(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
+    def reveal(self, widget: QWidget) -> None:
+        """Scroll to a result, once the panel has made room for it."""
+        QTimer.singleShot(50, self, lambda: self.scroll_asked.emit(widget))
+
     def overlay(self) -> Overlay:
         observed = self.desk.variables
         hidden = [name for name in self.bench.model.variables if name not in observed]
         return Overlay(dict.fromkeys(hidden if self.desk.fits else (), HIDDEN_NODE))
+
+
+def enable_main(button: QPushButton, enabled: bool) -> None:
+    """A page's main button stands out only while it can be pressed."""
+    button.setEnabled(enabled)
+    set_role(button, "accent" if enabled else "chip")
 
 
 def form(*rows: tuple[str, QWidget]) -> QFormLayout:
@@ -51,8 +73,18 @@ class Choices(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(90)
         self.view().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setStyleSheet("QComboBox::drop-down { border: none; width: 18px; }")
         self._entries: Sequence[tuple[object, str]] = []
         self.offer(entries)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A style sheet can only give the list's arrow as an image, which would not follow the theme."""
+        super().paintEvent(event)
+        x, y = self.width() - 14, self.height() / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(theme.current()["muted" if self.isEnabled() else "border"], 1.4))
+            painter.drawPolyline([QPointF(x - 4, y - 2), QPointF(x, y + 2), QPointF(x + 4, y - 2)])
 
     @property
     def key(self) -> object:

@@ -12,7 +12,7 @@ from gmstudio.model.words import percent
 from gmstudio.ui.canvas.overlay import Overlay
 from gmstudio.ui.lenses.beliefs.lens import beliefs_overlay
 from gmstudio.ui.lenses.data.desk import Desk
-from gmstudio.ui.lenses.data.page import Choices, Page, form
+from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form
 from gmstudio.ui.widgets.dialogs import ask_save_path
 from gmstudio.ui.widgets.layouts import Section, column, row
 from gmstudio.ui.widgets.text import Text, button
@@ -50,7 +50,8 @@ class PredictPage(Page):
         return case, case.pop(str(self.target.key), None) if self.target.key else None
 
     @property
-    def _entered(self) -> bool:
+    def entered(self) -> bool:
+        """Whether the evidence is still that of case `index`."""
         within = self.desk.cases and 0 <= self.index < len(self.desk.cases)
         return bool(within) and self._case()[0] == self.bench.project.evidence
 
@@ -59,10 +60,10 @@ class PredictPage(Page):
         self.target.offer([(None, "None"), *zip(names, names, strict=True)])
         self.back.setEnabled(desk.fits and self.index > 0)
         self.forward.setEnabled(desk.fits and self.index + 1 < len(desk.cases or ()))
-        self.write.setEnabled(desk.fits and self.target.key is not None)
+        enable_main(self.write, desk.fits and self.target.key is not None)
         self.place.say("Step through the cases, or click one below the canvas. The target stays unobserved.")
         self.answer.say("")
-        if not desk.cases or not self._entered:
+        if not desk.cases or not self.entered:
             return
         self.place.say(
             f"Case {self.index + 1:,} of {len(desk.cases):,}, in row {desk.cases.rows[self.index]:,}."

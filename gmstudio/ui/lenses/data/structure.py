@@ -26,7 +26,7 @@ from gmstudio.ui.canvas import shapes
 from gmstudio.ui.canvas.overlay import PLAIN_EDGE, EdgeLook, NodeLook, Overlay
 from gmstudio.ui.lenses.data.constraints import Constraints
 from gmstudio.ui.lenses.data.desk import Desk
-from gmstudio.ui.lenses.data.page import Choices, Page, form, real_number, whole_number
+from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form, real_number, whole_number
 from gmstudio.ui.widgets.layouts import Section, column, row
 from gmstudio.ui.widgets.text import Text, button
 
@@ -50,6 +50,7 @@ class StructurePage(Page):
             ("Most parents", self.most_parents),
             ("Imaginary cases", self.prior),
         )
+        self.prior.setToolTip("The equivalent sample size, of BDeu and of the prior on the tables")
         self.constraints, self.arrange = Constraints(desk), QCheckBox("Arrange the nodes afterwards")
         self.arrange.setChecked(True)
         self.start = button("Learn the structure", self.learn, "accent")
@@ -110,11 +111,13 @@ class StructurePage(Page):
         self._form.setRowVisible(self.score, method == "hill-climbing")
         self._form.setRowVisible(self.level, method == "pc")
         self._form.setRowVisible(self.most_parents, method != "chow-liu")
-        self.start.setEnabled(self.desk.ready)
+        enable_main(self.start, self.desk.ready)
         self.resample.setEnabled(self.can_bootstrap)
         self.constraints.refresh()
         self.result.say(str(learnt) if learnt else "")
-        self.notes.say(" ".join(learnt.notes) if learnt else "")
+        model = self.bench.model
+        caution = "" if model.directed else f"A Bayesian network will take the place of this {model.kind}."
+        self.notes.say(" ".join(learnt.notes) if learnt else caution)
         self._replay.setVisible(bool(learnt) and not self._searching)
         self.play.setText("Pause" if self._player.isActive() else "Replay")
         self.words.say("" if shown is None else f"Step {shown + 1:,}. {self._steps[shown].words}")
@@ -176,6 +179,7 @@ class StructurePage(Page):
             self.slider.setValue(len(steps) - 1)
             apply(lambda p: edits.move(with_fitted(replace(p, confidence={}), result[0].fitted), places))
             bench.canvas.fit()
+            self.reveal(self._replay)
 
         def abandoned() -> None:
             self._searching = False

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from gmstudio.learning.tables import Fitted, Fitting, fit_tables, with_fitted
 from gmstudio.ui.lenses.data.desk import Desk
-from gmstudio.ui.lenses.data.page import Choices, Page, form, real_number, whole_number
+from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form, real_number, whole_number
 from gmstudio.ui.widgets.chips import Chip, Chips
 from gmstudio.ui.widgets.layouts import column, row
 from gmstudio.ui.widgets.plot import Plot
@@ -64,7 +65,7 @@ class TablesPage(Page):
         self._form.setRowVisible(self.weight, self.prior.key != "none")
         waiting = "Draw a graph on the columns' names, or learn the structure first."
         self.about.say(_PRIORS[str(self.prior.key)][1] if model.variables else waiting)
-        self.start.setEnabled(self.desk.fits)
+        enable_main(self.start, self.desk.fits)
         fitted = self._fitted if self._fitted and self._fitted.model is model else None
         self.result.say(str(fitted) if fitted else "")
         self.notes.say(" ".join(fitted.notes) if fitted else "")
@@ -74,8 +75,7 @@ class TablesPage(Page):
             [Chip(k, partial(self.bench.open_table, k), hint="Open its table") for k in keys]
         )
         if self._points is None:
-            self.plot.show_curves(fitted.curves if fitted else [])
-            self.plot.setVisible(bool(self.plot.curves))
+            self._plot(fitted.curves if fitted else [])
 
     def fit(self) -> None:
         assert self.desk.cases
@@ -91,6 +91,7 @@ class TablesPage(Page):
 
     def _done(self, fitted: Fitted) -> None:
         self._stop()
+        self.reveal(self.unseen)
         self.bench.document.apply("Fit the tables", lambda project: with_fitted(project, fitted))
         # A second fit with the same outcome is no edit, and leaves the equal model of the first in place.
         self._fitted = replace(fitted, model=self.bench.model)
@@ -103,5 +104,9 @@ class TablesPage(Page):
             curves: dict[int, list[float]] = {}
             for start, objective in self._points[:]:
                 curves.setdefault(start, []).append(objective)
-            self.plot.show_curves(list(curves.values()))
-            self.plot.show()
+            self._plot(curves.values())
+
+    def _plot(self, curves: Iterable[Sequence[float]]) -> None:
+        """Without the starting points, which are no iteration and would dwarf the rest."""
+        self.plot.show_curves([curve[1:] for curve in curves])
+        self.plot.setVisible(bool(self.plot.curves))

@@ -41,7 +41,7 @@ def _write_cases(model: gm.Model, count: int, path: Path, missing: float = 0) ->
 
 def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     results = []
-    return seconds(lambda: results.append(work()), repeats=3, patience=1.5), results[-1]
+    return seconds(lambda: results.append(work()), repeats=9, patience=1.5), results[-1]
 
 
 def _bic(path: Path, arrows: list[tuple[str, str]]) -> float:

@@ -24,7 +24,7 @@ from gmstudio.learning.validation import Validation, cross_validate, evaluate
 from gmstudio.model.project import Project
 from gmstudio.model.words import counted
 
-_FOR_SEARCH = ("method", "score", "require", "forbid", "max_parents", "tabu", "samples")
+_FOR_SEARCH = ("method", "score", "require", "forbid", "max_parents", "max_given", "tabu", "samples")
 
 
 def _many(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
@@ -49,7 +49,10 @@ def _many(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
 @click.option("--score", type=click.Choice(list(SCORES)), default=Search.score)
 @_many("--require", "A->B", "An arrow that the network must have.")
 @_many("--forbid", "A->B", "An arrow that it must not have.")
-@click.option("--max-parents", type=int, metavar="N")
+@click.option("--max-parents", type=int, metavar="N", help="Of each variable.")
+@click.option(
+    "--max-given", type=int, metavar="N", help="The most variables that a test of PC's conditions on."
+)
 @click.option("--tabu", default=Search.tabu, help="The length of hill climbing's tabu list.")
 @click.option("--level", type=float, help="Of the tests.  [default: 0.01 in PC, 0.05 in --check]")
 @click.option(
@@ -182,7 +185,7 @@ def _fitting(asked: dict[str, Any]) -> Fitting:
 
 
 def _search(asked: dict[str, Any], names: Sequence[str]) -> Search:
-    chosen = {key: asked[key] for key in ("method", "score", "max_parents", "tabu", "seed")}
+    chosen = {key: asked[key] for key in ("method", "score", "max_parents", "max_given", "tabu", "seed")}
     chosen |= {"prior": asked["prior"], "significance": asked["level"]}
     return Search(
         required=[parse_arrow(word, names) for word in asked["require"]],

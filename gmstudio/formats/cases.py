@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
 
-_SLOTS = 256
+_HEAD = 200_000
+_SLOTS, _FIRST_ROWS = 1024, 1024
 _SPACES = " \t\n\xa0\u200b\ufeff"
 
 
@@ -48,7 +49,7 @@ def read_cases(path: PathLike, header: bool | None = None, sheet: str | None = N
             elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 frame, sheets = _workbook(content, sheet, notes)
             else:
-                frame, ragged = _delimited(decode(content)), True
+                frame, ragged = _delimited(content), True
         except pl.exceptions.PolarsError as error:
             raise FormatError(f"it cannot be read as a table: {str(error).splitlines()[0][:120]}") from None
         if sheet is not None and not sheets:
@@ -78,11 +79,14 @@ def _workbook(content: bytes, name: str | None, notes: list[str]) -> tuple[pl.Da
         raise FormatError(f"it cannot be read as a workbook: {str(error).splitlines()[0]}") from None
 
 
-def _delimited(text: str) -> pl.DataFrame:
+def _delimited(content: bytes) -> pl.DataFrame:
     """All cells, in one column more than any of the first rows needs."""
     import polars as pl
 
-    lines = text[:200_000].split("\n", SAMPLE)[:SAMPLE]
+    # A file of plain ASCII goes to polars as it is: copying it twice would take as long as parsing it.
+    plain = content.isascii() and not any(mark in content for mark in b"\"'\r\0")
+    text = decode(content[:_HEAD] if plain else content)
+    lines = text[:_HEAD].split("\n", SAMPLE)[:SAMPLE]
     if "\0" in lines[0]:
         raise FormatError("this is not a text file")
 
@@ -107,10 +111,10 @@ def _delimited(text: str) -> pl.DataFrame:
         if 2 * sum("'" in line and bool(singly.search(line)) for line in lines) >= sum(map(bool, lines))
         else '"'
     )
-    if quote in text:
-        text = _tidy_quotes(text, gap, quote)
+    if not plain:
+        content = (_tidy_quotes(text, gap, quote) if quote in text else text).encode()
     return pl.read_csv(
-        text.encode(),
+        content,
         has_header=False,
         schema={str(index): pl.String for index in range(max(widths(separator, quote)) + 1)},
         missing_columns="insert",
@@ -161,9 +165,12 @@ def _grouped(hashes: NDArray[np.uint64]) -> tuple[dict[int, int], Indices]:
     The values of the first rows go in a small hash table. Only the rows that it misses, mostly few, are sorted.
     """
     groups = (hashes & np.uint64(_SLOTS - 1)).view(np.int64)
-    examples = {group: row for row, group in enumerate(groups[:_SLOTS].tolist())}
+    rows = np.full(_SLOTS, -1)
+    rows[groups[:_FIRST_ROWS]] = np.arange(min(_FIRST_ROWS, len(groups)))
+    taken = np.flatnonzero(rows >= 0)
+    examples = dict(zip(taken.tolist(), rows[taken].tolist(), strict=True))
     table = ~np.arange(_SLOTS, dtype=np.uint64)  # which no hash of a slot can equal
-    table[list(examples)] = hashes[list(examples.values())]
+    table[taken] = hashes[rows[taken]]
     missed = np.flatnonzero(table.take(groups) != hashes)
     if len(missed):
         _, firsts, others = np.unique(hashes[missed], return_index=True, return_inverse=True)

@@ -76,7 +76,8 @@ def _occurrences(column: Column, value: int) -> int:
 
 def _cut(heading: str, column: Column, rows: Indices, dropped: Indices) -> Column:
     """Some rows of a column, with only the values that occur in them."""
-    cells = column.cells.take(rows)
+    unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    cells = column.cells[rows[0] : rows[-1] + 1].copy() if unbroken else column.cells.take(rows)
     gone = {value for value in set(column.cells[dropped].tolist()) if not (cells == value).any()}
     for value in sorted(gone, reverse=True):
         cells -= cells > value

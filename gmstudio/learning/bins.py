@@ -53,6 +53,8 @@ def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
 
 def cuts_in(states: Sequence[str]) -> list[float]:
     """The cut points of states that `bin_names` made; none for any others."""
+    if not states[0].startswith("<"):
+        return []
     ends = [number(state.removeprefix(">=").partition(" to ")[0]) for state in states[1:]]
     cuts = sorted(end for end in ends if end is not None)
     return cuts if cuts and bin_names(cuts) == tuple(states) else []

@@ -21,6 +21,9 @@ Codes = NDArray[np.int16]
 
 MISSING = -1
 
+_FEW_CELLS = 8
+"""Up to here, a vectorised pass for each cell is quicker than one that jumps between them."""
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -145,7 +148,12 @@ class Data:
         shape = [len(self.variables[self.position[name]].states) for name in scope]
         check_size(f"The table on ({', '.join(scope)})", shape)
         cells = cell_numbers(self.observed(scope), shape)
-        return np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(np.float64)
+        size = math.prod(shape)
+        if size <= _FEW_CELLS:
+            counts = np.array([np.count_nonzero(cells == cell) for cell in range(size)])
+        else:
+            counts = np.bincount(cells, minlength=size)
+        return counts.reshape(shape).astype(np.float64)
 
 
 def cell_numbers(codes: Indices, shape: Iterable[int]) -> Indices:

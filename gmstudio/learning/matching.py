@@ -86,6 +86,10 @@ def encode(cases: Cases | Data, model: Model | None = None, extend: bool = False
     """
     if isinstance(cases, Data):
         return cases
+    if not isinstance(cases, Cases):
+        raise ModelError(f"Cases come from read_cases or Cases.of; a {type(cases).__name__} will not do.")
+    if model and not (model.variables or extend):
+        raise ModelError("The model has no variables; learn a structure instead.")
     matches = match_columns(cases, model)
     if problem := next((match.problem for match in matches if match.problem), ""):
         raise FormatError(problem, file=cases.source)
@@ -150,9 +154,15 @@ def _finder(names: Sequence[str], key: Callable[[str], Hashable]) -> Callable[[s
     """Finds the name that is spelt just so, or else the only one with the same key."""
     exact = {name: index for index, name in enumerate(names)}
     loose: dict[Hashable, int | None] = {}
-    for index, name in enumerate(names):
-        loose[key(name)] = None if key(name) in loose else index
-    return lambda text: exact[text] if text in exact else loose.get(key(text))
+
+    def find(text: str) -> int | None:
+        if text in exact:
+            return exact[text]
+        for index, name in enumerate(() if loose else names):
+            loose[key(name)] = None if key(name) in loose else index
+        return loose.get(key(text))
+
+    return find
 
 
 def _is_missing(value: str) -> bool:
@@ -225,12 +235,8 @@ def _afresh(name: str, column: Column, choice: Choice) -> Match:
     merged = [" = ".join(group) for group in spellings.values() if len(group) > 1]
     number_of: dict[str | None, int] = {None: MISSING} | {state: i for i, state in enumerate(names)}
     codes = [number_of[states.get(value)] for value in column.values]
-    return Match(
-        column,
-        Variable(name, names),
-        codes,
-        f"read with these as one state: {listed(merged, 3)}" if merged else "",
-    )
+    note = f"read with these as one state: {listed(merged, 3)}" if merged else ""
+    return Match(column, Variable(name, names), codes, note)
 
 
 def _stranger(name: str, column: Column, choice: Choice) -> Match:

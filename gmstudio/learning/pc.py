@@ -44,7 +44,7 @@ def pc(
     separators: dict[Edge, Given] = {}
     for size in count():
         frozen, edges = {name: set(others) for name, others in near.items()}, lines()
-        if all(len(others) <= size for others in frozen.values()):
+        if size - 1 == search.max_given or all(len(others) <= size for others in frozen.values()):
             break
         for done, edge in enumerate(edges):
             a, b, _ = edge

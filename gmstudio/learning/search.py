@@ -45,6 +45,8 @@ class Search:
     max_parents: int | None = None
     tabu: int = 10
     """For so many moves, hill climbing leaves alone a pair that it has changed. With 0 it only goes up."""
+    max_given: int | None = None
+    """PC conditions on at most this many variables. Its time can grow exponentially with that number."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -55,8 +57,8 @@ class Search:
             raise ModelError("The number of imaginary cases cannot be negative, and BDeu needs more than 0.")
         if not 0 < self.significance < 1:
             raise ModelError("The significance level must lie between 0 and 1.")
-        if min(self.tabu, self.seed, self.max_parents or 0) < 0:
-            raise ModelError("The limit on parents, the tabu length and the seed cannot be negative.")
+        if min(self.tabu, self.seed, self.max_parents or 0, self.max_given or 0) < 0:
+            raise ModelError("The limits, the tabu length and the seed cannot be negative.")
 
     def limit(self, names: Sequence[str]) -> int:
         most = len(names) if self.max_parents is None else self.max_parents

@@ -114,6 +114,12 @@ def test_pc_depends_on_neither_the_order_nor_the_names_of_the_columns(seed):
     assert {line(e.a, e.b) for e in first.edges} == {line(old[e.a], old[e.b]) for e in renamed.edges}
 
 
+def test_pc_conditions_on_no_more_than_it_may():
+    # Only B and C together separate A from D.
+    graphs = [gm.learn_structure(sample(DIAMOND, 5000), method="pc", max_given=most).graph for most in (1, 2)]
+    assert ["D" in graph.neighbours("A") for graph in graphs] == [True, False]
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("most", [1, 2])
 def test_constraints_hold(method, most):

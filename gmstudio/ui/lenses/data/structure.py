@@ -43,10 +43,13 @@ class StructurePage(Page):
         self.method, self.score = Choices(METHODS.items()), Choices(SCORES.items())
         self.level, self.prior = real_number(Search.significance, 1e-4, 0.5, 4), real_number(1, 0, 1e6, 1)
         self.most_parents, self.samples = whole_number(0, 0, 30, "no limit"), whole_number(100, 2, 100_000)
+        self.most_given = whole_number(0, 0, 30, "no limit")
+        self.most_given.setToolTip("The most variables that a test conditions on. A limit saves time")
         self._form = form(
             ("Method", self.method),
             ("Score", self.score),
             ("Significance", self.level),
+            ("Most given", self.most_given),
             ("Most parents", self.most_parents),
             ("Imaginary cases", self.prior),
         )
@@ -88,6 +91,7 @@ class StructurePage(Page):
             self.constraints.pairs(required=True),
             self.constraints.pairs(required=False),
             self.most_parents.value() or None,
+            max_given=self.most_given.value() or None,
         )
 
     @property
@@ -110,6 +114,7 @@ class StructurePage(Page):
         method, learnt, shown = self.method.key, self._current, self._shown
         self._form.setRowVisible(self.score, method == "hill-climbing")
         self._form.setRowVisible(self.level, method == "pc")
+        self._form.setRowVisible(self.most_given, method == "pc")
         self._form.setRowVisible(self.most_parents, method != "chow-liu")
         enable_main(self.start, self.desk.ready)
         self.resample.setEnabled(self.can_bootstrap)

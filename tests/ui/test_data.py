@@ -59,6 +59,10 @@ def test_from_a_file_to_a_network_in_one_undoable_edit(user):
     assert "3 arrows" in user.sees() and set(user.model.graph.edges) == set(sprinkler().graph.edges)
     assert user.project.counts["Rain"].values.sum() == 1500
 
+    assert user.bench.document.name == "cases" and not user.lens.grid.isVisible()
+    user.press("Preview")
+    assert user.lens.grid.isVisible()
+
     user.lens.structure.slider.setFocus()
     user.keys("Home")
     assert "Step 1. Add" in user.sees() and len(user.canvas.scene.edges) == 1

@@ -25,6 +25,9 @@ from gmstudio.ui.widgets.dialogs import ask_open_paths
 Result = TypeVar("Result")
 
 
+_prepare = partial(warmup.prepare, exercises=(*warmup.EXACT, learning))
+
+
 class Desk(QObject):
     changed = Signal()
     ticked = Signal()
@@ -84,6 +87,10 @@ class Desk(QObject):
 
     def open(self, path: Path, header: bool | None = None, sheet: str | None = None) -> None:
         self._match(f"Reading {path.name}", partial(read_cases, path, header, sheet))
+        # On the first run the kernels compile while the user looks at the cases.
+        self.bench.worker["kernels"].submit(
+            "Loading the engine", _prepare, lambda _: None, self.bench.complain
+        )
 
     def correct(self, cases: Cases) -> None:
         self.cases = cases
@@ -137,8 +144,7 @@ class Desk(QObject):
         """Work for the model as it is now. An edit of the model cancels it."""
 
         def prepared(progress: Progress) -> Result:
-            warmup.prepare(progress)
-            warmup.prepare(progress, (learning,))
+            _prepare(progress)
             progress(stage, None)
             return job(progress)
 

@@ -62,7 +62,8 @@ class DataLens(Lens):
         column(self.grid, on=self.below, margins=(10, 2, 6, 0))
         self.grid.chosen.connect(self._enter_case)
         self._previewed: list[Match] = []
-        self._totals = ""
+        self._totals, self._show_grid = "", True
+        self.structure.landed.connect(partial(self._set_grid, False))  # a new graph needs the room
 
     def listens(self) -> list[tuple[SignalInstance, object]]:
         signals = (self.desk.changed, self.bench.solver.updated, *(page.changed for page in self._pages))
@@ -70,6 +71,7 @@ class DataLens(Lens):
 
     def turn_to(self, page: Page) -> None:
         self.page = page
+        self._show_grid |= page is self.predict
         self.refresh()
 
     def correct_columns(self) -> None:
@@ -85,9 +87,9 @@ class DataLens(Lens):
         self._switch.show_chips(
             [Chip(page.title, partial(self.turn_to, page), checked=page is self.page) for page in self._pages]
         )
-        for widget in (self._switch, self.below):
-            assert widget
-            widget.setVisible(bool(cases))
+        assert self.below
+        self.below.setVisible(self.active and bool(cases) and self._show_grid)
+        self._switch.setVisible(bool(cases))
         for page in self._pages:
             page.setVisible(bool(cases) and page is self.page)
             page.refresh()
@@ -119,7 +121,8 @@ class DataLens(Lens):
                 "accent" if desk.problems else "chip",
                 "See and correct the match",
             ),
-            Chip("Open other cases…", desk.choose_file),
+            Chip("Preview", partial(self._set_grid, not self._show_grid), checked=self._show_grid),
+            Chip("Other file…", desk.choose_file),
         ]
         if strangers := [match.column.heading for match in desk.matches if match.stranger]:
             text = f"Use {counted(len(strangers), 'column')} as new variables"
@@ -137,6 +140,8 @@ class DataLens(Lens):
         self.turn_to(self.structure)
 
     def _preview(self, cases: Cases, matches: list[Match]) -> None:
+        if not self._previewed or self._previewed[0].column is not matches[0].column:
+            self._show_grid = True
         self._previewed, used = matches, [match for match in matches if match.variable]
         missing = sum(match.cases_with(MISSING) for match in used)
         gaps = f"; {percent(missing / len(used) / len(cases))} of the cells missing" if missing else ""
@@ -160,6 +165,11 @@ class DataLens(Lens):
         if self.desk.fits:
             self.predict.enter(index)
             self.turn_to(self.predict)
+
+    def _set_grid(self, shown: bool) -> None:
+        self._show_grid = shown
+        if self.active:
+            self.refresh()
 
     def _set_scheduler(self, text: str) -> None:
         self.desk.scheduler = text.strip()

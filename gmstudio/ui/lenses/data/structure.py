@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from gmstudio.graph.progress import Progress
@@ -37,6 +38,8 @@ _UNDECIDED = EdgeLook(dash="dashed")
 
 class StructurePage(Page):
     title = "Structure"
+
+    landed = Signal()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -171,6 +174,7 @@ class StructurePage(Page):
         fresh = [v for name, v in self.desk.variables.items() if name not in before.model.variables]
         if not apply(lambda project: _in_a_ring(project, fresh)):
             return
+        title = before.title or ("" if bench.document.source else Path(cases.source).stem)
         staged, arrange = bench.model, self.arrange.isChecked()
         boxes = shapes.boxes(shapes.model_shapes(staged, cards=True))
 
@@ -182,7 +186,12 @@ class StructurePage(Page):
             self._searching, (self._learnt, places) = False, result
             self.slider.setRange(0, len(steps) - 1)
             self.slider.setValue(len(steps) - 1)
-            apply(lambda p: edits.move(with_fitted(replace(p, confidence={}), result[0].fitted), places))
+            apply(
+                lambda p: edits.move(
+                    with_fitted(replace(p, confidence={}, title=title), result[0].fitted), places
+                )
+            )
+            self.landed.emit()
             bench.canvas.fit()
             self.reveal(self._replay)
 

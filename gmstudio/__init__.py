@@ -2,19 +2,30 @@
 
 from gmstudio.formats.cases import read_cases
 from gmstudio.formats.registry import load, load_evidence, load_project, save
+from gmstudio.formats.series import read_sequences
+from gmstudio.graph.adjustment import adjustment
+from gmstudio.graph.equivalence import compare, essential_graph
 from gmstudio.graph.junction import JunctionTree, junction_tree
+from gmstudio.graph.removal import remove_variables
 from gmstudio.graph.separation import Verdict, separated_from, separation
 from gmstudio.graph.separators import minimal_separators
 from gmstudio.graph.statements import implied_independences, local_markov, markov_blanket
+from gmstudio.inference.approximate import approximate
+from gmstudio.inference.baum_welch import baum_welch
 from gmstudio.inference.engine import Engine
 from gmstudio.inference.hugin import Propagation
-from gmstudio.inference.information import mutual_information
-from gmstudio.inference.results import Beliefs, Joint
+from gmstudio.inference.information import influence, mutual_information, next_observations
+from gmstudio.inference.results import Beliefs, Estimate, Explanation, Joint
+from gmstudio.inference.sampling import sample
+from gmstudio.inference.sensitivity import sensitivity
+from gmstudio.inference.sequences import forward, predict, sample_sequence, smooth, viterbi
+from gmstudio.inference.transform import condition, convert, marginalise
 from gmstudio.learning import fit, learn_structure
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
 from gmstudio.model.factor import Factor
+from gmstudio.model.hmm import HiddenMarkovModel
 from gmstudio.model.noisymax import NoisyMax
 from gmstudio.model.project import Claim, Project
 from gmstudio.model.undirected import FactorGraph, MarkovNet
@@ -26,9 +37,12 @@ __all__ = [
     "Claim",
     "Engine",
     "Error",
+    "Estimate",
+    "Explanation",
     "Factor",
     "FactorGraph",
     "FormatError",
+    "HiddenMarkovModel",
     "ImpossibleEvidence",
     "Joint",
     "JunctionTree",
@@ -41,19 +55,38 @@ __all__ = [
     "TooLarge",
     "Variable",
     "Verdict",
+    "adjustment",
+    "approximate",
+    "baum_welch",
+    "compare",
+    "condition",
+    "convert",
+    "essential_graph",
     "fit",
+    "forward",
     "implied_independences",
+    "influence",
     "junction_tree",
     "learn_structure",
     "load",
     "load_evidence",
     "load_project",
     "local_markov",
+    "marginalise",
     "markov_blanket",
     "minimal_separators",
     "mutual_information",
+    "next_observations",
+    "predict",
     "read_cases",
+    "read_sequences",
+    "remove_variables",
+    "sample",
+    "sample_sequence",
     "save",
+    "sensitivity",
     "separated_from",
     "separation",
+    "smooth",
+    "viterbi",
 ]

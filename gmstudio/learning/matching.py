@@ -88,6 +88,8 @@ def encode(cases: Cases | Data, model: Model | None = None, extend: bool = False
         return cases
     if not isinstance(cases, Cases):
         raise ModelError(f"Cases come from read_cases or Cases.of; a {type(cases).__name__} will not do.")
+    if model and model.sequential:
+        raise ModelError(f"A {model.kind} learns from sequences, not from cases: see baum_welch.")
     if model and not (model.variables or extend):
         raise ModelError("The model has no variables; learn a structure instead.")
     matches = match_columns(cases, model)

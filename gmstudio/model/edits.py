@@ -10,7 +10,7 @@ from gmstudio.model.base import Model
 from gmstudio.model.errors import ModelError
 from gmstudio.model.factor import Factor
 from gmstudio.model.project import Claim, Note, Point, Project, Scenario
-from gmstudio.model.structure import Edge
+from gmstudio.model.structure import Edge, Graph
 from gmstudio.model.variable import Finding, Variable
 from gmstudio.model.words import unused_name
 
@@ -20,16 +20,12 @@ def with_model(project: Project, model: Model) -> Project:
 
     Claims stay, so that one about a deleted variable is flagged rather than forgotten.
     """
-    old, nodes = project.model, model.graph.links
+    old, nodes = project.model, model.diagram.links
     positions = project.positions
-    if model.graph is not old.graph:
+    if model.diagram is not old.diagram:
         positions = {name: at for name, at in positions.items() if name in nodes}
-        for square in model.graph.squares:
-            if square not in positions:
-                positions[square] = _beside(
-                    [positions[n] for n in model.factors[square].scope if n in positions]
-                )
-    edges = set(model.graph.edges) if project.confidence else set()
+        positions = with_squares(model.diagram, positions)
+    edges = set(model.diagram.edges) if project.confidence else set()
     swapped = replace(
         project,
         model=model,
@@ -66,10 +62,19 @@ def _each_finding(project: Project, change: Callable[[str, Any], tuple[str, Any]
     )
 
 
+def with_squares(graph: Graph, positions: Mapping[str, Point]) -> dict[str, Point]:
+    """The positions, and one for each square that lacks it."""
+    missing = [square for square in graph.squares if square not in positions]
+    return {
+        **positions,
+        **{s: _beside([positions[n] for n in graph.neighbours(s) if n in positions]) for s in missing},
+    }
+
+
 def _beside(points: Sequence[Point]) -> Point:
     """Where a new square goes: amid its variables, or above its only one."""
     count = max(len(points), 1)
-    return sum(x for x, _ in points) / count, sum(y for _, y in points) / count - (100 if count == 1 else 0)
+    return sum(x for x, _ in points) / count, sum(y for _, y in points) / count - (80 if count == 1 else 0)
 
 
 def add_variable(project: Project, variable: Variable, at: Point) -> Project:
@@ -172,23 +177,29 @@ def write_note(project: Project, index: int | None, note: Note) -> Project:
 
 def fragment(project: Project, nodes: Collection[str], notes: Collection[int] = ()) -> Project:
     """The chosen nodes and notes as a project of their own, for the clipboard."""
-    others = {node for node in project.model.graph.nodes if node not in nodes}
+    others = {node for node in project.model.diagram.nodes if node not in nodes}
     unchosen = set(range(len(project.notes))) - set(notes)
     return replace(
-        delete(project, others, notes=unchosen), claims=(), scenarios=(), counts={}, confidence={}, title=""
+        delete(project, others, notes=unchosen),
+        claims=(),
+        sequences=(),
+        scenarios=(),
+        counts={},
+        confidence={},
+        title="",
     )
 
 
 def paste(project: Project, piece: Project, shift: Point) -> Project:
     """Add a fragment, moved by `shift`. Its nodes are renamed where their names are taken."""
-    if not piece.model.graph.nodes:
+    if not piece.model.diagram.nodes and not project.model.sequential:
         piece = replace(piece, model=type(project.model)())
     if piece.model.kind != project.model.kind:
         raise ModelError(f"Part of a {piece.model.kind} cannot be pasted into a {project.model.kind}.")
-    taken = {*project.model.graph.nodes, *piece.model.graph.nodes}
+    taken = {*project.model.diagram.nodes, *piece.model.diagram.nodes}
     names = {}
-    for node in piece.model.graph.nodes:
-        if node in project.model.graph.links:
+    for node in piece.model.diagram.nodes:
+        if node in project.model.diagram.links:
             names[node] = unused_name(f"{node} ", taken, start=2)
             taken.add(names[node])
     piece = _renamed(piece, piece.model.renamed(names), names)

@@ -26,6 +26,8 @@ class Bench(QObject):
     table_changed = Signal()
     table_asked = Signal()
     """The table editor should be shown, whatever the lens."""
+    cell_asked = Signal(int, int)
+    """Put the table editor's cursor on this row and state."""
     claim_asked = Signal(object)
     """Show this `Claim` in the Independence lens."""
     tab_asked = Signal(object)
@@ -43,6 +45,7 @@ class Bench(QObject):
         self.views = row(self.canvas, on=self.stage, gap=1)
         self.views.setStretch(0, 1)
         self.banner = Banner(self.stage)
+        self.open_documents: Callable[[], list[Document]] = list
         self.table: str | None = None
         """The key of the table in the editor. It follows the selection."""
         self.document.changed.connect(self._find_table)
@@ -57,14 +60,17 @@ class Bench(QObject):
         return self.document.project.model
 
     def selected_variables(self) -> list[str]:
-        return [node for node in self.document.selection.nodes if node in self.model.variables]
+        return [node for node in self.document.selection.nodes if node in self.model.diagram.position]
 
     def _find_table(self) -> None:
         selection, factors = self.document.selection, self.model.factors
         nodes = {*selection.nodes, *(end for edge in selection.edges for end in edge[:2])}
         # Of several potentials on the same variables, the one that was opened stays.
         opened = factors.get(self.table or "")
-        if not opened or set(opened.scope) != nodes or self.model.directed or self.model.has_squares:
+        if self.model.sequential:
+            kept = self.table if opened else list(factors)[-1]
+            self._use_table(list(factors)[1] if selection.edges else self.model.table_of(nodes) or kept)
+        elif not opened or set(opened.scope) != nodes or self.model.directed or self.model.has_squares:
             self._use_table(self.model.table_of(nodes))
 
     def _use_table(self, key: str | None) -> None:
@@ -74,7 +80,7 @@ class Bench(QObject):
 
     def open_table(self, key: str) -> None:
         nodes = (key,) if self.model.directed or self.model.has_squares else self.model.factors[key].scope
-        self.document.select(Selection(nodes))
+        self.document.select(Selection(() if self.model.sequential else nodes))
         self._use_table(key)
         self.table_asked.emit()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gmstudio.model.project import Claim, Project
@@ -18,7 +19,7 @@ from gmstudio.ui.lenses.independence.lens import IndependenceLens
 from gmstudio.ui.lenses.lens import Lens
 from gmstudio.ui.panels.formula import FormulaStrip
 from gmstudio.ui.panels.table.panel import TablePanel
-from gmstudio.ui.widgets.layouts import column, split
+from gmstudio.ui.widgets.layouts import column, remember, split
 
 SomeLens = TypeVar("SomeLens", bound=Lens)
 
@@ -41,13 +42,14 @@ class Workspace(QWidget):
         self._upper = column(bench.stage, self.strip, on=upper, gap=0)
         self._upper.setStretch(0, 1)
         left = split(upper, self.table, vertical=True)
-        left.setSizes([1000, 200])
         self._panels.setMinimumWidth(320)
         whole = split(left, self._panels)
-        whole.setSizes([2000, 350])
+        for name, splitter, size in (("table height", left, 200), ("panel width", whole, 350)):
+            remember(splitter, name, size)
         column(whole, on=self)
 
-        self.lens = self.lens_of(next((kind for kind in LENSES if kind.title == project.lens), LENSES[0]))
+        suitable = [kind for kind in LENSES if kind.suits(project.model)]
+        self.lens = self.lens_of(next((kind for kind in suitable if kind.title == project.lens), suitable[0]))
         self._enter()
         self.alerts.cycle_changed.connect(self._paint)
         bench.claim_asked.connect(self._show_claim)
@@ -98,7 +100,7 @@ class Workspace(QWidget):
     def _paint(self) -> None:
         overlay = self.lens.overlay
         if cycle := self.alerts.cycle:
-            drawn = set(self.bench.model.graph.edges)
+            drawn = set(self.bench.model.diagram.edges)
             looks = {
                 edge: EdgeLook("blocked", 2.4, "solid" if edge in drawn else "dashed", halo=True)
                 for edge in cycle
@@ -106,6 +108,9 @@ class Workspace(QWidget):
             overlay = replace(overlay, edges={**overlay.edges, **looks})
         self.canvas.show_overlay(overlay)
         self.changed.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.lens.refresh()  # other tabs, which a lens may look at, can have changed meanwhile
 
     def stop(self) -> None:
         """The tab is closing: nothing more is computed or announced."""

@@ -113,6 +113,11 @@ def test_a_gate_is_judged_as_it_is_and_learnt_as_a_full_table():
     assert type(fitted.model.factors["E"]) is gm.Factor and "noisy-MAX" in fitted.notes[0]
 
 
+def test_a_hidden_markov_model_is_sent_to_baum_welch():
+    with pytest.raises(gm.ModelError, match="baum_welch"):
+        gm.fit(gm.HiddenMarkovModel.from_arrays([1], [[1]], [[0.5, 0.5]]), sample(sprinkler(), 5))
+
+
 @pytest.mark.parametrize(
     "options", [{"prior": -1}, {"prior": {"Rain": [1, 2, 3]}}, {"prior": {"Snow": 1}}, {"starts": 0}]
 )

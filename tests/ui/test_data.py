@@ -184,6 +184,17 @@ def test_cases_are_stepped_through_and_scored(user):
     assert not user.project.evidence
 
 
+def test_cases_get_a_tab_of_their_own_from_the_start_page_and_beside_a_hidden_markov_model(user):
+    user.menu("Close tab")
+    assert user.window.tabs.idle
+    open_cases(user, drawn(sprinkler(), 20))
+    assert "20 cases" in user.sees()
+    user.open(gm.HiddenMarkovModel.from_arrays([1], [[1]], [[0.5, 0.5]]))
+    assert not user.window.menus.actions["Fit the tables"].isEnabled()
+    open_cases(user, drawn(sprinkler(), 30))
+    assert "30 cases" in user.sees() and user.window.tabs.count() == 2
+
+
 def test_a_bad_file_is_refused_in_the_banner(user):
     (user.folder / "bad.csv").write_text("A,B\n")
     open_cases(user, user.folder / "bad.csv")

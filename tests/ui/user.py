@@ -24,7 +24,9 @@ class User:
     model = property(lambda self: self.bench.model)
     table = property(lambda self: self.workspace.table.view)
     overlay = property(lambda self: self.canvas.scene.overlay)
-    banner = property(lambda self: " ".join(self.bench.banner.messages.values()))
+    banner = property(
+        lambda self: " ".join([*self.bench.banner.messages.values(), *self.window.banner.messages.values()])
+    )
 
     def settle(self):
         """Wait until all that was asked has been answered and drawn."""
@@ -37,8 +39,8 @@ class User:
     def open(self, what):
         """An example's name, a path, a model or a project."""
         if isinstance(what, gm.Model | gm.Project):
-            gm.save(what, self.folder / f"opened {self.window.tabs.count()}.gmproj")
-            what = self.folder / f"opened {self.window.tabs.count()}.gmproj"
+            content, what = what, self.folder / f"model {len(list(self.folder.glob('*.gmproj'))) + 1}.gmproj"
+            gm.save(content, what)
         self.window.tabs.open(resource(f"examples/{what}.gmproj") if isinstance(what, str) else what)
         self.settle()
 

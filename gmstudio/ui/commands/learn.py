@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from gmstudio.model.project import Project
 from gmstudio.ui.commands.command import Command, Menu
 from gmstudio.ui.lenses.data.check import CheckPage
+from gmstudio.ui.lenses.data.desk import ask_cases_path
 from gmstudio.ui.lenses.data.lens import DataLens
 from gmstudio.ui.lenses.data.page import Page
 from gmstudio.ui.lenses.data.predict import PredictPage
@@ -23,9 +25,14 @@ def _lens(tabs: Tabs) -> DataLens:
     return tabs.current.lens_of(DataLens)
 
 
-def _open_in_new_tab(tabs: Tabs) -> None:
-    if path := tabs.current.lens_of(DataLens).desk.ask_path("Open cases"):
-        tabs.add(Project())
+def _suits(tabs: Tabs) -> bool:
+    return DataLens.suits(tabs.current.bench.model)
+
+
+def _open(tabs: Tabs, new_tab: bool = False) -> None:
+    if path := ask_cases_path(tabs):
+        if new_tab or tabs.idle or not _suits(tabs):
+            tabs.add(Project())
         _lens(tabs).desk.open(path)
 
 
@@ -54,15 +61,17 @@ def _work(
         else:
             desk.bench.complain(desk.hindrance)
 
-    return Command(text, run, keys, lambda tabs: tabs.current.bench.model.variables or not needs_model)
+    return Command(
+        text, run, keys, lambda tabs: _suits(tabs) and (tabs.current.bench.model.variables or not needs_model)
+    )
 
 
 MENU = Menu(
     "&Learn",
     [
-        Command("Open cases…", lambda tabs: _lens(tabs).desk.choose_file(), ["Ctrl+Shift+O"]),
-        Command("Open cases in a new tab…", _open_in_new_tab),
-        Command("Columns and values…", _correct_columns),
+        Command("Open cases…", _open, ["Ctrl+Shift+O"]),
+        Command("Open cases in a new tab…", partial(_open, new_tab=True)),
+        Command("Columns and values…", _correct_columns, enabled=_suits),
         None,
         _work("Learn the structure", lambda lens: lens.structure, StructurePage.learn, needs_model=False),
         _work("Bootstrap the arrows", lambda lens: lens.structure, StructurePage.bootstrap),

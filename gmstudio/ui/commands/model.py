@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -35,12 +36,12 @@ def selected_arrow(tabs: Tabs) -> tuple[BayesNet, Edge] | None:
     return (model, min(edges)) if isinstance(model, BayesNet) and len(edges) == 1 else None
 
 
-def _reverse(tabs: Tabs) -> None:
+def _reverse(how: Callable[[BayesNet, Edge], BayesNet], tabs: Tabs) -> None:
     if chosen := selected_arrow(tabs):
         model, edge = chosen
         turned = Selection(edges=frozenset([Edge(edge.b, edge.a)]))
         tabs.current.document.apply(
-            "Reverse arrow", lambda p: edits.with_model(p, model.reverse(edge)), select=turned
+            "Reverse arrow", lambda p: edits.with_model(p, how(model, edge)), select=turned
         )
 
 
@@ -48,7 +49,7 @@ def _arrange(tabs: Tabs) -> None:
     workspace, bench = tabs.current, tabs.current.bench
 
     def done(positions: dict[str, Point]) -> None:
-        nodes = bench.model.graph.links
+        nodes = bench.model.diagram.links
         places, notes = {name: at for name, at in positions.items() if name in nodes}, {}
         # Notes go in a column to the right, where no node can land on them.
         x, y = max((at[0] for at in positions.values()), default=0) + 330, 0.0
@@ -59,7 +60,7 @@ def _arrange(tabs: Tabs) -> None:
         workspace.set_compact(workspace.compact)
         bench.canvas.fit()
 
-    job = partial(arranged, bench.model.graph, shapes.boxes(shapes.model_shapes(bench.model, cards=True)))
+    job = partial(arranged, bench.model.diagram, shapes.boxes(shapes.model_shapes(bench.model, cards=True)))
     bench.worker["layout"].submit("Arranging", job, done, bench.complain)
 
 
@@ -140,9 +141,18 @@ MENU = Menu(
             lambda tabs: len(tabs.current.document.selection.nodes) > 1,
             on_canvas=True,
         ),
-        Command("Reverse arrow", _reverse, ["Ctrl+R"], selected_arrow, on_canvas=True),
+        Command(
+            "Reverse arrow", partial(_reverse, BayesNet.reverse), ["Ctrl+R"], selected_arrow, on_canvas=True
+        ),
+        Command(
+            "Reverse arrow, keeping the distribution",
+            partial(_reverse, BayesNet.reverse_by_bayes),
+            ["Ctrl+Alt+R"],
+            selected_arrow,
+            on_canvas=True,
+        ),
         None,
-        Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.graph.nodes),
+        Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.diagram.nodes),
         Menu(
             "Align",
             [

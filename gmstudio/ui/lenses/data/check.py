@@ -15,7 +15,7 @@ from gmstudio.model.base import Model
 from gmstudio.model.structure import line
 from gmstudio.model.words import listed
 from gmstudio.ui.canvas.overlay import EdgeLook, Overlay
-from gmstudio.ui.lenses.data.desk import Desk
+from gmstudio.ui.lenses.data.desk import Desk, ask_cases_path
 from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form, whole_number
 from gmstudio.ui.lenses.data.structure import StructurePage
 from gmstudio.ui.lenses.data.tables import TablesPage
@@ -159,7 +159,7 @@ class CheckPage(Page):
 
     def hold_out(self) -> None:
         model, cases, target = self.bench.model, self.desk.cases, self._target
-        if not cases or not (path := self.desk.ask_path("Cases that the model has not learnt from")):
+        if not cases or not (path := ask_cases_path(self, "Cases that the model has not learnt from")):
             return
 
         def job(progress: Progress) -> Validation:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from gmstudio.formats.cases import EXTENSIONS, read_cases
 from gmstudio.graph.progress import Progress
@@ -26,6 +27,10 @@ Result = TypeVar("Result")
 
 
 _prepare = partial(warmup.prepare, exercises=(*warmup.EXACT, learning))
+
+
+def ask_cases_path(parent: QWidget, title: str = "Open cases") -> Path | None:
+    return next(iter(ask_open_paths(parent, title, {"Cases": EXTENSIONS})), None)
 
 
 class Desk(QObject):
@@ -78,11 +83,8 @@ class Desk(QObject):
             return "Other work on the cases is still running. Wait for it, or cancel it below."
         return "No column is read as a variable of this model. See Learn › Columns and values."
 
-    def ask_path(self, title: str) -> Path | None:
-        return next(iter(ask_open_paths(self.bench.canvas, title, {"Cases": EXTENSIONS})), None)
-
     def choose_file(self) -> None:
-        if path := self.ask_path("Open cases"):
+        if path := ask_cases_path(self.bench.canvas):
             self.open(path)
 
     def open(self, path: Path, header: bool | None = None, sheet: str | None = None) -> None:

@@ -10,7 +10,7 @@ from gmstudio.formats.cases_scored import write_scored
 from gmstudio.learning.matching import case_at
 from gmstudio.model.words import percent
 from gmstudio.ui.canvas.overlay import Overlay
-from gmstudio.ui.lenses.beliefs.lens import beliefs_overlay
+from gmstudio.ui.lenses.beliefs.picture import beliefs_overlay
 from gmstudio.ui.lenses.data.desk import Desk
 from gmstudio.ui.lenses.data.page import Choices, Page, enable_main, form
 from gmstudio.ui.widgets.dialogs import ask_save_path
@@ -72,11 +72,12 @@ class PredictPage(Page):
         if self.target.key is not None and solver.answer and not solver.stale:
             belief = solver.answer.beliefs[str(self.target.key)]
             likeliest = max(belief, key=belief.__getitem__)
+            about = "" if solver.answer.beliefs.exact else "≈ "
             truth = f" The file has {actual}." if actual else " The file has no value."
-            self.answer.say(f"Predicted: {likeliest} ({percent(belief[likeliest])}).{truth}")
+            self.answer.say(f"Predicted: {likeliest} ({about}{percent(belief[likeliest])}).{truth}")
 
     def overlay(self) -> Overlay:
-        return beliefs_overlay(self.bench.project, self.bench.solver)
+        return beliefs_overlay(self.bench.project, self.bench.solver, {})
 
     def step(self, by: int) -> None:
         self.enter(self.index + by)

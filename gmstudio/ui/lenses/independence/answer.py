@@ -15,7 +15,7 @@ from gmstudio.model.errors import Error
 from gmstudio.model.structure import Graph
 from gmstudio.model.words import counted
 from gmstudio.session.worker import Lane
-from gmstudio.ui.lenses.independence.question import Sets
+from gmstudio.ui.panels.sets import Sets
 from gmstudio.ui.widgets.cards import Card, Cards, Words
 from gmstudio.ui.widgets.layouts import Section, column
 from gmstudio.ui.widgets.text import Text, button
@@ -34,11 +34,11 @@ class Answer(QWidget):
 
     changed = Signal()
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, heading: str = "Paths") -> None:
         super().__init__()
         self.verdict_card, self.cards, self._cut = Card(), Cards(), Text(role="hint")
         self.more = button("Show more paths", self._show_more, "link")
-        self._section = Section("Paths", self.cards, self._cut, self.more)
+        self._section = Section(heading, self.cards, self._cut, self.more)
         column(self.verdict_card, self._section, on=self, gap=18)
         self.cards.chosen.connect(self._select)
         self.paths: list[Path] = []

@@ -1,5 +1,6 @@
 """Probabilistic graphical models that show why. This import loads neither Qt nor Numba."""
 
+from gmstudio.formats.cases import read_cases
 from gmstudio.formats.graphs import from_networkx, to_networkx
 from gmstudio.formats.registry import load, load_evidence, load_project, save
 from gmstudio.formats.series import read_sequences
@@ -20,6 +21,7 @@ from gmstudio.inference.sampling import sample
 from gmstudio.inference.sensitivity import sensitivity
 from gmstudio.inference.sequences import forward, predict, sample_sequence, smooth, viterbi
 from gmstudio.inference.transform import condition, convert, marginalise
+from gmstudio.learning import fit, learn_structure
 from gmstudio.model.base import Model
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import Error, FormatError, ImpossibleEvidence, ModelError, TooLarge
@@ -61,11 +63,13 @@ __all__ = [
     "condition",
     "convert",
     "essential_graph",
+    "fit",
     "forward",
     "from_networkx",
     "implied_independences",
     "influence",
     "junction_tree",
+    "learn_structure",
     "load",
     "load_evidence",
     "load_project",
@@ -76,6 +80,7 @@ __all__ = [
     "mutual_information",
     "next_observations",
     "predict",
+    "read_cases",
     "read_sequences",
     "remove_variables",
     "sample",

@@ -9,6 +9,7 @@ import click
 from gmstudio.cli.check import check
 from gmstudio.cli.convert import convert
 from gmstudio.cli.decode import decode
+from gmstudio.cli.learn import learn
 from gmstudio.cli.query import query
 from gmstudio.cli.render import render
 from gmstudio.cli.sample import sample
@@ -25,7 +26,7 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window, query, check, convert, render, decode, sample],
+    commands=[window, query, check, convert, render, decode, learn, sample],
     subcommand_metavar="[FILE]... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import pyagrum as gum
 import gmstudio as gm
 from benchmarks.beliefs import evidence_sets
 from benchmarks.common import heading, ms, networks, report, seconds, times
+from benchmarks.scale import banded
 
 
 def _peer_mpe(network, evidence) -> None:
-    engine = gum.LazyPropagation(network)  # one that has answered before fails on some networks
+    engine = gum.LazyPropagation(network)
     engine.setEvidence(evidence)
+    engine.addAllTargets()  # without this it fails on most networks
     engine.mpe()
 
 
@@ -27,7 +30,7 @@ def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
     engine.setMaxIter(most)
     engine.setEpsilon(epsilon)
     engine.setMinEpsilonRate(0)
-    engine.setMaxTime(20)
+    engine.setMaxTime(4)
     return seconds(engine.makeInference, 1) / (
         1 if kind is gum.LoopyBeliefPropagation else engine.nbrIterations()
     )
@@ -35,9 +38,13 @@ def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
 
 def run(short: bool) -> None:
     heading("Other questions", "Work", "Network", "gmstudio, ms", "pyAgrum, ms", "Ratio")
-    for name, path in networks("hepar2" if short else "hepar2 andes").items():
+    paths, folder = networks("hepar2" if short else "hepar2 water andes"), tempfile.TemporaryDirectory()
+    if not short:
+        paths["generated, 500 variables"] = Path(folder.name) / "generated.bif"
+        gm.save(banded(500), paths["generated, 500 variables"])
+    for name, path in paths.items():
         model, network = gm.load(path), gum.loadBN(str(path))
-        evidence, engine, count = evidence_sets(model, 1)[0], gm.Engine(model), 200 if short else 2000
+        evidence, engine, count = evidence_sets(model, 1)[0], gm.Engine(model), 200 if short else 1000
         peer_mpe = partial(_peer_mpe, network, evidence)
         tasks = {
             "most probable explanation": (
@@ -65,8 +72,14 @@ def run(short: bool) -> None:
             )
         for task, (work, per, peer) in tasks.items():
             work()
-            ours, theirs = seconds(work) / per, peer()
-            report(task, name, ms(ours), ms(theirs), times(theirs / ours))
+            ours = seconds(work) / per
+            try:
+                theirs = peer()
+            except gum.GumException:
+                report(task, name, ms(ours), "fails", "")
+            else:
+                report(task, name, ms(ours), ms(theirs), times(theirs / ours))
+    folder.cleanup()
 
     heading(
         "Error against published marginals",

@@ -30,10 +30,10 @@ from gmstudio.ui.canvas.gestures import Move
 from gmstudio.ui.lenses import LENSES, IndependenceLens
 from gmstudio.ui.window import Window
 
-BARE = "from PySide6.QtWidgets import *; a = QApplication([]); w = QMainWindow(); w.show(); a.processEvents()"
+BARE = "from PySide6.QtWidgets import QApplication, QMainWindow; a = QApplication([]); w = QMainWindow(); w.show(); a.processEvents(); import os; os._exit(0)"
 OURS = (
-    "from gmstudio import cli; from gmstudio.ui import app; a = app.start(); app.prepare(a); "
-    "w = app.Window(); w.show(); a.processEvents(); import os; os._exit(0)"
+    "import os; from PySide6.QtWidgets import QApplication as A; from gmstudio.cli import main; "
+    "A.exec = lambda a: (a.processEvents(), os._exit(0)); main([])"
 )
 
 

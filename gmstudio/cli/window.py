@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -17,6 +18,7 @@ _LIBRARIES = (
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 def window(files: tuple[str, ...]) -> int:
     """Open the window (the default)."""
+    gc.disable()  # imports make no garbage, and the window does its own collecting
     try:
         from PySide6 import QtCore
 

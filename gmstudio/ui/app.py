@@ -36,6 +36,7 @@ def prepare(application: QApplication) -> None:
     sys.setswitchinterval(0.0002)
     # Left to itself, the cycle collector can run on the worker and destroy QObjects there.
     gc.disable()
+    gc.freeze()  # what was imported stays for good, and need not be looked at again
     timer = QTimer(application, interval=500)
     timer.timeout.connect(_collect)
     timer.start()

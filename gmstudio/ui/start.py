@@ -59,7 +59,12 @@ class StartPage(QScrollArea):
             Text("gmstudio", "display"),
             Text("Draw a probabilistic model, ask it a question, and see why.", "hint"),
         )
-        opening = column(*new, button("Open a file…", menus.actions["Open…"].trigger, "link"), gap=2)
+        opening = column(
+            *new,
+            button("Open a file…", menus.actions["Open…"].trigger, "link"),
+            button("Learn from cases…", menus.actions["Open cases…"].trigger, "link"),
+            gap=2,
+        )
         column(greeting, Section("Start", opening), Section("Recent", self._recent), None, on=left, gap=24)
         self._gallery.setSpacing(10)
         row(
@@ -80,7 +85,11 @@ class StartPage(QScrollArea):
             )
         if not recent_files():
             self._recent.addWidget(Text("Files that you open will be listed here.", "hint"))
-        QTimer.singleShot(0, self, self.draw_gallery)
+        QTimer.singleShot(30, self, self._draw_if_wanted)
+
+    def _draw_if_wanted(self) -> None:
+        if self.isVisible():
+            self.draw_gallery()
 
     def draw_gallery(self) -> None:
         for path in examples():

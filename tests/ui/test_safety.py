@@ -102,6 +102,7 @@ def test_an_unexpected_exception_is_logged_and_shown(user, monkeypatch):
 def test_the_start_page_leads_to_the_examples_and_comes_back(user):
     user.keys("Ctrl+W")
     assert "New factor graph" in user.sees() and not user.canvas.isVisible()
+    user.qtbot.waitUntil(lambda: "Monty Hall" in user.sees())
     user.press("Monty Hall")
     user.settle()
     user.keys("]", "]", "1", "Ctrl+Down", "3")

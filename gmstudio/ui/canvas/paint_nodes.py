@@ -38,7 +38,14 @@ def paint_node(
     detail: bool,
 ) -> None:
     plain_square = shape.kind == "square" and look.fill == "surface"
-    painter.setPen(pen(colours, look.border, look.width if detail else 1.8 * look.width, look.dash))
+    painter.setPen(
+        pen(
+            colours,
+            look.border,
+            look.width if detail else 1.8 * look.width,
+            "dashed" if shape.latent else look.dash,
+        )
+    )
     painter.setBrush(colours["track" if plain_square else look.fill])
     painter.drawRoundedRect(area, shape.radius, shape.radius)
     painter.setPen(colours[look.ink])

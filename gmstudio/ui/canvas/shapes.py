@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -26,15 +27,23 @@ class Shape(NamedTuple):
     height: float
     states: tuple[str, ...] = ()
     label_width: float = 0
+    latent: bool = False
+    """Marked as unobserved, which is drawn with a dashed outline."""
 
     @property
     def radius(self) -> float:
         return {"card": 9, "pill": 19, "square": 3, "note": 6}[self.kind]
 
 
+def title_of(variable: Variable) -> str:
+    """The name, which is what formulas and sentences use, and the label too if that says something more."""
+    name, label = (re.sub(r"[\W_]", "", text).casefold() for text in (variable.name, variable.label))
+    return variable.name if label in ("", name) else f"{variable.name}: {' '.join(variable.label.split())}"
+
+
 @lru_cache(maxsize=50_000)
 def card(variable: Variable) -> Shape:
-    title = elided(variable.name, 230, bold=True)
+    title = elided(title_of(variable), 230, bold=True)
     states = tuple(_state_label(state) for state in variable.states)
     labels = max(map(_state_width, states)) + 10
     # The corner keeps room for "observed", so that a finding never resizes a card.
@@ -42,7 +51,13 @@ def card(variable: Variable) -> Shape:
         180, theme.metrics(13, True).horizontalAdvance(title) + 86, labels + 2 * PADDING + NUMBER_WIDTH + 64
     )
     return Shape(
-        "card", title, math.ceil(width), HEADER + ROW * min(len(states), MOST_ROWS) + 8, states, labels
+        "card",
+        title,
+        math.ceil(width),
+        HEADER + ROW * min(len(states), MOST_ROWS) + 8,
+        states,
+        labels,
+        variable.role == "unobserved",
     )
 
 
@@ -77,9 +92,17 @@ def note(text: str) -> Shape:
     )
 
 
+def _compact(variable: Variable) -> Shape:
+    shape = pill(title_of(variable))
+    return shape._replace(latent=True) if variable.role == "unobserved" else shape
+
+
 def model_shapes(model: Model, cards: bool) -> dict[str, Shape]:
-    cards = cards and not model.sequential
-    shapes = {name: card(model.variables[name]) if cards else pill(name) for name in model.diagram.variables}
+    if model.sequential:
+        return {state: pill(state) for state in model.diagram.nodes}
+    shapes = {
+        name: card(variable) if cards else _compact(variable) for name, variable in model.variables.items()
+    }
     return shapes | {name: square(name) for name in model.diagram.squares}
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 
 from gmstudio.formats import registry
+from gmstudio.formats.registry import load_project
 from gmstudio.model.base import Model
 from gmstudio.model.project import KINDS, Project
 from gmstudio.ui.commands.command import Command, Key, Menu
 from gmstudio.ui.export import commands as export
-from gmstudio.ui.resources import resource
+from gmstudio.ui.resources import examples
 from gmstudio.ui.tabs import Tabs, recent_files
 from gmstudio.ui.widgets import dialogs
 
@@ -33,10 +34,7 @@ def _recent() -> list[Command]:
 
 
 def _examples() -> list[Command]:
-    paths = sorted(resource("examples").glob("*.gmproj"))
-    return [
-        Command(path.stem.replace("-", " ").capitalize(), partial(Tabs.open, path=path)) for path in paths
-    ]
+    return [Command(load_project(path).title, partial(Tabs.open, path=path)) for path in examples()]
 
 
 def _has_nodes(tabs: Tabs) -> bool:

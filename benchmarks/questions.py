@@ -16,11 +16,19 @@ from benchmarks.common import heading, ms, networks, report, seconds, times
 from benchmarks.scale import banded
 
 
-def _peer_mpe(network, evidence) -> None:
+def _peer_mpe(network, evidence) -> dict[str, str]:
     engine = gum.LazyPropagation(network)
     engine.setEvidence(evidence)
     engine.addAllTargets()  # without this it fails on most networks
-    engine.mpe()
+    return engine.mpe().todict(withLabels=True)
+
+
+def _checked_peer_mpe(engine: gm.Engine, network, evidence) -> float:
+    """Its time counts only if its answer is a most probable explanation."""
+    found = engine.log_evidence({**_peer_mpe(network, evidence), **evidence})
+    if abs(found - engine.most_probable(evidence).log_probability) > 1e-4:
+        raise ArithmeticError
+    return seconds(partial(_peer_mpe, network, evidence))
 
 
 def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
@@ -45,12 +53,11 @@ def run(short: bool) -> None:
     for name, path in paths.items():
         model, network = gm.load(path), gum.loadBN(str(path))
         evidence, engine, count = evidence_sets(model, 1)[0], gm.Engine(model), 200 if short else 1000
-        peer_mpe = partial(_peer_mpe, network, evidence)
         tasks = {
             "most probable explanation": (
                 partial(engine.most_probable, evidence),
                 1,
-                partial(seconds, peer_mpe),
+                partial(_checked_peer_mpe, engine, network, evidence),
             ),
             "loopy propagation to 1e-8": (
                 partial(gm.approximate, model, evidence),
@@ -75,8 +82,14 @@ def run(short: bool) -> None:
             ours = seconds(work) / per
             try:
                 theirs = peer()
-            except gum.GumException:
-                report(task, name, ms(ours), "fails", "")
+            except (gum.GumException, ArithmeticError) as error:
+                report(
+                    task,
+                    name,
+                    ms(ours),
+                    "wrong answer" if isinstance(error, ArithmeticError) else "fails",
+                    "",
+                )
             else:
                 report(task, name, ms(ours), ms(theirs), times(theirs / ours))
     folder.cleanup()

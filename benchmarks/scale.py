@@ -98,26 +98,17 @@ def run(short: bool) -> None:
         )
 
     heading(
-        "One change, beside a full update",
-        "Network",
-        "Full, ms",
-        "One finding, ms",
-        "One cell, ms",
-        "Gains",
-        "Beliefs that change",
-        "Collect's share",
+        "One change, beside a full update", "Network", "Full, ms", "One finding, ms", "One cell, ms", "Gains"
     )
     for name, path in networks("alarm" if short else "andes diabetes pigs link munin2 munin").items():
         engine = gm.Engine(gm.load(path))
         sets = evidence_sets(engine.model, 15)
         full = statistics.median(seconds(partial(engine.beliefs, evidence), 1) for evidence in sets)
-        findings, cells, moved, before = [], [], [], engine.beliefs(sets[0])
+        findings, cells = [], []
         for gone, key in zip(sets[0], random.Random(0).sample(list(engine.model.factors), 15), strict=False):
             engine.beliefs(sets[0])
             fewer = {name: state for name, state in sets[0].items() if name != gone}
             findings.append(seconds(partial(engine.beliefs, fewer), 1))
-            after = engine.beliefs(fewer)
-            moved.append(np.mean([not np.allclose(after.row(n), before.row(n), 1e-12, 0) for n in after]))
             engine.beliefs(sets[0])
             rows = engine.model.factors[key].rows.copy()
             rows[0] = 0.9 * rows[0] + 0.1 / rows.shape[1]
@@ -126,11 +117,8 @@ def run(short: bool) -> None:
             )
             cells.append(seconds(partial(changed.beliefs, sets[0]), 1))
         finding, cell = statistics.median(findings), statistics.median(cells)
-        collect = seconds(partial(engine.log_evidence, sets[0])) / seconds(partial(engine.beliefs, sets[0]))
         gains = f"{times(full / finding)}, {times(full / cell)}"
-        report(
-            name, ms(full), ms(finding), ms(cell), gains, f"{statistics.median(moved):.0%}", f"{collect:.0%}"
-        )
+        report(name, ms(full), ms(finding), ms(cell), gains)
 
     with tempfile.TemporaryDirectory() as folder:
         paths = {name: Path(folder) / f"{index}.bif" for index, name in enumerate([] if short else FRESH)}
@@ -155,13 +143,14 @@ def run(short: bool) -> None:
 def _costs(model: gm.BayesNet, path: Path) -> dict[str, tuple[float, int]]:
     project, engine = gm.Project(model, dict.fromkeys(model.variables, (0.0, 0.0))), gm.Engine(model)
     first, *_, last = model.variables
+    fresh = iter(evidence_sets(model, 6))
     works = {
         "save": partial(gm.save, project, path),
         "open": partial(gm.load_project, path),
         "edit": partial(edits.connect, project, first, last),
         "separation": partial(gm.separation, model, first, last),
         "planning": partial(gm.Engine, model),
-        "inference": partial(engine.beliefs, {last: "s0"}),
+        "inference": lambda: engine.beliefs(next(fresh)),
     }
     costs = {}
     for name, work in works.items():

@@ -20,6 +20,8 @@ from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView
 import gmstudio as gm
 from benchmarks.common import heading, ms, network_file, report, seconds, times
 from benchmarks.scale import banded
+from gmstudio.learning.cases import Cases
+from gmstudio.learning.structure import Search, find_structure
 from gmstudio.model import edits
 from gmstudio.session import warmup
 from gmstudio.session.placing import arranged
@@ -30,7 +32,10 @@ from gmstudio.ui.canvas.gestures import Move
 from gmstudio.ui.lenses import LENSES, IndependenceLens
 from gmstudio.ui.window import Window
 
-BARE = "from PySide6.QtWidgets import QApplication, QMainWindow; a = QApplication([]); w = QMainWindow(); w.show(); a.processEvents(); import os; os._exit(0)"
+BARE = (
+    "import os; from PySide6.QtWidgets import QApplication, QMainWindow; "
+    "a = QApplication([]); w = QMainWindow(); w.show(); a.processEvents(); os._exit(0)"
+)
 OURS = (
     "import os; from PySide6.QtWidgets import QApplication as A; from gmstudio.cli import main; "
     "A.exec = lambda a: (a.processEvents(), os._exit(0)); main([])"
@@ -163,7 +168,7 @@ def run(short: bool) -> None:
     heading("95th-percentile frame while the worker is busy", "Work", "Frame, ms", "Idle frame, ms", "Cost")
     idle, boxes = float(np.percentile(frames(pan, count), 95)), dict.fromkeys(model.variables, (200, 100))
     cases = gm.sample(model, 500)
-    table = gm.learning.cases.Cases.of(
+    table = Cases.of(
         {n: np.array(v.states)[cases[:, i]] for i, (n, v) in enumerate(list(model.variables.items())[:150])}
     )
     jobs = {
@@ -171,20 +176,24 @@ def run(short: bool) -> None:
         "laying out": partial(arranged, model.graph, boxes),
         "planning": lambda progress: gm.Engine(model, progress=progress),
         "first compilation": _compile_afresh,
-        "learning": lambda progress: gm.learn_structure(table, progress=progress),
+        "learning": lambda progress: find_structure(table, Search(), progress=progress),
     }
     gm.learn_structure(table)
     for name, job in list(jobs.items())[: 1 if short else None]:
         durations: list[float] = []
         while len(durations) < count:
-            window.tabs.worker["busy"].submit(name, job, lambda _: None, print)
+            window.tabs.worker["busy"].submit(name, job, lambda _: None, sys.exit)
             while window.tabs.worker.activity:
                 durations.append(seconds(partial(pan, len(durations)), 1))
         report(name, ms(busy := float(np.percentile(durations, 95))), ms(idle), times(busy / idle))
 
     heading("Click on a state to repainted bars", "Whole, ms", "Engine, ms", "Frame, ms", "Beyond the engine")
-    engine = seconds(partial(gm.Engine(model).beliefs, {node: model.variables[node].states[0]}))
+    engine = gm.Engine(model)
     likeliest, durations = int(np.argmax(workspace.bench.solver.answer.beliefs.row(node))), []
+    engine = (
+        seconds(lambda: (engine.beliefs(), engine.beliefs({node: model.variables[node].states[likeliest]})))
+        / 2
+    )
     for _ in range(count // 3):
         point, start = (
             canvas.to_view(canvas.state_rows(node)[likeliest].center()).toPoint(),

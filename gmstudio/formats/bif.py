@@ -20,6 +20,7 @@ from gmstudio.formats.names import MEMO, restored
 from gmstudio.formats.nodes import Node, at_line, family_of, project_of
 from gmstudio.formats.tables import check_tables, conditional_table, distributions, row_name
 from gmstudio.formats.text import decode, excerpt, line_at, numbers, unquoted, without_comments
+from gmstudio.graph.progress import give_way
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Array, Factor
@@ -112,6 +113,7 @@ def _blocks(text: str) -> Iterator[_Block]:
     position = 0
     # Free text may stand between blocks.
     while start := _BLOCK.search(text, position):
+        give_way()
         kind = start[start.lastindex or 0].lower()
         head = _HEAD.match(text, start.end())
         if not head:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from gmstudio.formats.text import MOST_ENTRIES_IN_ALL
+from gmstudio.graph.progress import give_way
 from gmstudio.model.bayesnet import BayesNet
 from gmstudio.model.errors import CycleError, FormatError, TooLarge
 from gmstudio.model.factor import Array, Factor, check_size
@@ -37,6 +38,7 @@ def conditional_table(
     family: Sequence[Variable], values: Array, line_of_row: Callable[[int], int | None] = lambda row: None
 ) -> Factor:
     """The table of the last of `family`. Rows off by rounding are normalised; others are refused."""
+    give_way()
     *parents, child = family
     shape = [len(variable.states) for variable in family]
     if values.size != math.prod(shape):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Array
@@ -20,6 +19,8 @@ _ESCAPES = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.item
 
 def decode(data: bytes) -> str:
     """The text of a file, with every line ending in \\n."""
+    from charset_normalizer import from_bytes
+
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.1, steps=1)
     # Bytes that are valid UTF-8 are UTF-8, however odd a name such as ψ1 looks to the guesser.
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)

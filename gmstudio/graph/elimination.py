@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from gmstudio.graph.progress import give_way
+
 Sizes = Mapping[str, int]
 Scopes = Sequence[Collection[str]]
 
@@ -37,6 +39,7 @@ def eliminate(scopes: Scopes, order: Iterable[str]) -> list[Bucket]:
             first.tables.append(index)
             first.neighbours.update(scope)
     for bucket in buckets:
+        give_way()
         bucket.neighbours.discard(bucket.variable)
         if bucket.neighbours:
             follower = buckets[min(map(rank, bucket.neighbours))]

@@ -13,7 +13,7 @@ from itertools import combinations
 import numpy as np
 
 from gmstudio.graph.elimination import Bucket, Scopes, Sizes, clique_entries, eliminate
-from gmstudio.graph.progress import Progress, unwatched
+from gmstudio.graph.progress import Progress, give_way, unwatched
 from gmstudio.model.errors import ModelError
 
 HEURISTICS = ("min-fill", "min-degree", "min-weight")
@@ -55,6 +55,7 @@ class _Problem:
         rules = (greedy.WEIGHTED_FILL, greedy.MIN_WEIGHT, greedy.LIGHT_FILL, greedy.MIN_FILL)
         best, least = self.solve(first_rule)
         for attempt in range(tries if least < math.inf else 0):
+            give_way()
             noise = 1e-6 + rng.random(len(self.sizes)) * (0.01 if attempt < len(rules) else rng.random())
             order, entries = self.solve(rules[attempt % len(rules)], noise, least)
             if entries < least:

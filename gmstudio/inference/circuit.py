@@ -16,28 +16,43 @@ from gmstudio.inference.program import compile_plan
 from gmstudio.inference.semiring import LOG_MAX, LOG_SUM, PLAIN, UNDERFLOW, Mode
 from gmstudio.model.factor import Array, Factor
 
+_FEW = 3
+"""After a change to more leaves than this, comparing old tables with new is not worth its cost."""
+_MOST_UPDATES = 100
+"""Everything is computed afresh this often, so that differences put down to rounding cannot add up."""
+_NO_SPARE = np.empty(0)
+
 
 class Circuit:
-    """Fixed tables are loaded; the probes' values come with each question, end to end in one array."""
+    """Fixed tables are loaded; the probes' values come with each question, end to end in one array.
 
-    def __init__(self, plan: Plan) -> None:
+    One that `remembers` takes up to four times the plan's memory, and redoes only what a change reaches.
+    """
+
+    def __init__(self, plan: Plan, remembers: bool = False) -> None:
         self._program = program = compile_plan(plan)
-        self._probes, self._leaves = plan.probes, plan.leaves
+        self._probes, self._leaves, self._layouts = plan.probes, plan.leaves, plan.scopes[: plan.leaves]
         self.starts: list[int] = program.starts[: plan.leaves + 1].tolist()
-        self._tables = np.ones(self.starts[-1])
-        self._memory = np.empty(int(program.starts[-1]))
-        self._bounds = np.ones((len(plan.scopes), 2))
+        self._tables, self._memory = np.ones(self.starts[-1]), np.empty(int(program.starts[-1]))
+        self._slopes = np.zeros(len(self._memory)) if remembers else self._memory
+        self._spare = np.empty(2 * max(plan.entries)) if remembers else _NO_SPARE
+        self._bounds, self._news = np.ones((len(plan.scopes), 3)), np.ones((len(plan.scopes), 2), np.bool_)
         self._arrays = (
             program.offsets,
             program.starts,
             self._memory,
             self._bounds,
             np.empty(program.scratch),
+            self._news,
         )
         self._slices = [program.steps[first:stop] for first, stop in program.slices]
         self._loaded: Mapping[Any, Factor] = {}
+        self._reloaded: list[int] = []
         self._in_logs: bool | None = None
         """In which form the fixed tables lie in memory, if they do."""
+        self._updates_left = 0
+        """While this is above 0, memory holds a whole earlier answer in plain numbers."""
+        self._comparing = False
 
     def load_changed(self, tables: Mapping[Any, Factor]) -> None:
         """Set the fixed tables, in the plan's order. Those that are already in place cost nothing."""
@@ -47,8 +62,12 @@ class Circuit:
             enumerate(tables.values(), self._probes), self._loaded.values()
         ):
             if factor is not old:
-                self._tables[self.starts[table] : self.starts[table + 1]] = factor.values.ravel()
-                self._in_logs = None
+                layout = [
+                    *(name for name in factor.scope if name not in self._layouts[table]),
+                    *self._layouts[table],
+                ]
+                self._tables[self.starts[table] : self.starts[table + 1]] = factor.spread(layout).ravel()
+                self._reloaded.append(table)
         self._loaded = tables
 
     def log_total(self, probes: Array, progress: Progress = unwatched) -> float:
@@ -60,12 +79,12 @@ class Circuit:
         log_total, mode = self._collect(probes, progress)
         values = self._memory[: len(probes)].copy()
         if log_total > -math.inf:
-            root = self._memory[-1]
-            self._memory[-1] = self._bounds[-1, kernels.HIGH] / root if mode is PLAIN else -root
+            root, spare = self._memory[-1], self._spare if self._comparing else _NO_SPARE
+            self._slopes[-1] = self._bounds[-1, kernels.HIGH] / root if mode is PLAIN else -root
             for done, steps in enumerate(reversed(self._slices)):
                 progress("Propagating", (1 + 2 * done / len(self._slices)) / 3)
-                kernels.distribute(mode, steps, *self._arrays)
-            kernels.posteriors(mode, self._program.starts, self._memory, self._bounds, values, self._probes)
+                kernels.distribute(mode, steps, *self._arrays, spare, self._slopes)
+            kernels.posteriors(mode, self._program.starts, self._slopes, self._bounds, values, self._probes)
         return log_total, values
 
     def maximum(self, probes: Array, progress: Progress = unwatched) -> tuple[float, list[int]]:
@@ -80,8 +99,8 @@ class Circuit:
         switch = int(touches[0]) if touches.size else len(program.steps)
         for first, stop in program.slices:
             progress("Maximising", first / len(program.steps))
-            kernels.collect(LOG_SUM, program.steps[first : min(stop, switch)], *self._arrays)
-            kernels.collect(LOG_MAX, program.steps[max(first, switch) : stop], *self._arrays)
+            kernels.collect(LOG_SUM, program.steps[first : min(stop, switch)], *self._arrays, _NO_SPARE)
+            kernels.collect(LOG_MAX, program.steps[max(first, switch) : stop], *self._arrays, _NO_SPARE)
         chosen = np.zeros(len(self._bounds), np.uint64)
         kernels.trace_back(program.steps[switch:], program.offsets, program.starts, self._memory, chosen)
         return float(self._memory[-1]), chosen[: self._probes].tolist()
@@ -93,25 +112,48 @@ class Circuit:
             return log_total, PLAIN
         return self._collect_as(LOG_SUM, probes, progress), LOG_SUM
 
-    def _fill(self, mode: Mode, probes: Array) -> None:
-        """Put the probes in memory, and the fixed tables too unless they are there in this form already."""
+    def _fill(self, mode: Mode, probes: Array) -> int:
+        """Put the changed leaves in memory, and mark what must be redone. Returns the updates left after this one."""
         self._tables[: len(probes)] = probes
-        stale = self._probes if self._in_logs == (mode is not PLAIN) else self._leaves
-        self._in_logs, end = mode is not PLAIN, self.starts[stale]
-        if mode is PLAIN:
-            self._memory[:end] = self._tables[:end]
-            kernels.measure(self._memory, self._program.starts, self._bounds, 0, stale)
-        else:
-            with np.errstate(divide="ignore"):
-                np.log(self._tables[:end], out=self._memory[:end])
+        in_logs, reloaded, left = (
+            mode is not PLAIN,
+            self._reloaded,
+            self._updates_left if mode is PLAIN else 0,
+        )
+        stale = self._probes if self._in_logs == in_logs else self._leaves
+        # Until this run ends well, what is in memory cannot be built on.
+        self._in_logs, self._reloaded, self._updates_left, changed = in_logs, [], 0, 0
+        for first, stop in [(0, stale), *((table, table + 1) for table in reloaded if table >= stale)]:
+            if in_logs:
+                at = slice(self.starts[first], self.starts[stop])
+                with np.errstate(divide="ignore"):
+                    np.log(self._tables[at], out=self._memory[at])
+            else:
+                changed += kernels.take_in(
+                    self._tables,
+                    self._program.starts,
+                    self._memory,
+                    self._bounds,
+                    self._news,
+                    first,
+                    stop,
+                    not left,
+                )
+        self._comparing = left > 0 and changed <= _FEW
+        if not left:
+            self._news[:] = True
+        return left - 1 if left else _MOST_UPDATES * (not in_logs and self._slopes is not self._memory)
 
     def _collect_as(self, mode: Mode, probes: Array, progress: Progress) -> float:
-        self._fill(mode, probes)
-        log_scale = 0.0
+        left = self._fill(mode, probes)
         for done, steps in enumerate(self._slices):
             progress("Propagating", done / len(self._slices) / 3)
-            log_scale += kernels.collect(mode, steps, *self._arrays)
-            if math.isinf(log_scale):
-                return log_scale
+            if trouble := kernels.collect(
+                mode, steps, *self._arrays, self._spare if self._comparing else _NO_SPARE
+            ):
+                return trouble
         root = float(self._memory[-1])
-        return root if mode is not PLAIN else log_scale + math.log(root) if root else -math.inf
+        if mode is not PLAIN or not root:
+            return root if mode is not PLAIN else -math.inf
+        self._updates_left = left
+        return float(self._bounds[:-1, kernels.LOG_HIGH].sum()) + math.log(root)

@@ -34,7 +34,7 @@ class Engine:
         # Each variable has a probe, which carries its finding in and its belief out.
         probes = [(name,) for name in model.variables]
         self._circuit = planned_circuit(
-            model.decomposed.sizes, probes, model.decomposed.scopes, memory_limit, progress
+            model.decomposed.sizes, probes, model.decomposed.scopes, memory_limit, progress, kept=True
         )
         self._spans, self._no_findings = spans(model.sizes), np.ones(sum(model.sizes.values()))
         self._log_z: float | None = None

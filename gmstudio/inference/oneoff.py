@@ -31,20 +31,30 @@ NO_POSSIBLE_STATE = "The potentials contradict each other: their product is zero
 
 
 def planned_circuit(
-    sizes: Sizes, probes: Sequence[Scope], tables: Sequence[Scope], memory_limit: int, progress: Progress
+    sizes: Sizes,
+    probes: Sequence[Scope],
+    tables: Sequence[Scope],
+    memory_limit: int,
+    progress: Progress,
+    kept: bool = False,
 ) -> Circuit:
+    """One that is `kept` for many questions remembers its last answer, if there is memory to spare."""
     return circuit_within(
-        make_plan(sizes, probes, tables, best_order(sizes, [*tables, *probes], progress)), memory_limit
+        make_plan(sizes, probes, tables, best_order(sizes, [*tables, *probes], progress)),
+        memory_limit,
+        kept=kept,
     )
 
 
-def circuit_within(plan: Plan, memory_limit: int, what: str = "Exact inference") -> Circuit:
+def circuit_within(
+    plan: Plan, memory_limit: int, what: str = "Exact inference", kept: bool = False
+) -> Circuit:
     from gmstudio.inference.circuit import Circuit
 
     limit = memory_limit if 8 * max(plan.entries) < _ADDRESSABLE else min(memory_limit, _ADDRESSABLE)
     if plan.memory > limit:
         raise TooLarge(what, plan.memory, limit)
-    return Circuit(plan)
+    return Circuit(plan, remembers=kept and 4 * plan.memory <= limit)
 
 
 def relevant_factors(

@@ -17,6 +17,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from gmstudio.graph.elimination import Sizes
+from gmstudio.graph.progress import give_way
 
 Scope = tuple[str, ...]
 
@@ -74,7 +75,7 @@ def make_plan(
 
     Without `early_probes`, a probe waits in its variable's bucket, and so keeps that variable until its turn.
     """
-    planner = _Planner(sizes, [*probes, *tables])
+    planner = _Planner(sizes, [*probes, *tables], len(probes))
     rank = {variable: index for index, variable in enumerate(order)}
     buckets: list[list[int]] = [[] for _ in range(len(order) + 1)]
 
@@ -87,14 +88,14 @@ def make_plan(
         if bucket:
             file(planner.contract_all(bucket))
     planner.contract_all(buckets[-1])
-    return planner.finish(len(probes))
+    return planner.finish()
 
 
 class _Planner:
     """While planning, tables are numbered as they appear; `finish` moves the results to the end."""
 
-    def __init__(self, sizes: Sizes, scopes: Sequence[Scope]) -> None:
-        self.sizes = sizes
+    def __init__(self, sizes: Sizes, scopes: Sequence[Scope], probes: int) -> None:
+        self.sizes, self.probes = sizes, probes
         self.scopes: list[Scope] = []
         self.entries: list[int] = []
         self.made: dict[int, Contraction] = {}
@@ -148,6 +149,7 @@ class _Planner:
         return self.contract(*left) if len(left) == 2 else left[0]
 
     def contract(self, a: int, b: int) -> int:
+        give_way()
         if self.entries[a] > self.entries[b]:
             a, b = b, a
         in_a, in_b = self.scopes[a], self.scopes[b]
@@ -185,14 +187,21 @@ class _Planner:
         in_b = self.scopes[b]
         outer = tuple([variable for variable in in_b if variable not in summed and variable not in run])
         rows = tuple([variable for variable in self.scopes[a] if variable not in in_b])
+        if b >= self.probes and b not in self.made:
+            # A fixed table is used once, so it may as well be laid out in the order in which it is read.
+            self.scopes[b] = outer + summed + run
         result = self.add(outer + rows + run)
         self.made[result] = Contraction(a, b, outer, rows, summed, run, shared_run)
         return result
 
-    def finish(self, probes: int) -> Plan:
+    def finish(self) -> Plan:
         tables = [table for table in range(len(self.scopes)) if table not in self.made] + list(self.made)
         number = {table: index for index, table in enumerate(tables)}
         steps = [Contraction(number[step.a], number[step.b], *step[2:]) for step in self.made.values()]
         return Plan(
-            self.sizes, probes, [self.scopes[t] for t in tables], [self.entries[t] for t in tables], steps
+            self.sizes,
+            self.probes,
+            [self.scopes[t] for t in tables],
+            [self.entries[t] for t in tables],
+            steps,
         )

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from gmstudio.graph.progress import give_way
 from gmstudio.inference import kernels
 from gmstudio.inference.plan import Plan, Scope
 
@@ -54,6 +55,7 @@ def compile_plan(plan: Plan) -> Program:
 
     rows, work, scratch = [], [], 0
     for index, (a, b, outer, own_a, summed, run, shared_run) in enumerate(plan.contractions):
+        give_way()
         in_a, in_b = strides(plan.scopes[a]), strides(plan.scopes[b])
         # The kernel first copies a into the order in which it will be read.
         copy = tuple([v for v in outer if v in in_a]) + own_a + summed + (run if shared_run else ())

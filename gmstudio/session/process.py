@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -24,6 +23,8 @@ class Errand(Generic[Result]):
     """One call in a fresh process, which ends with the program at the latest."""
 
     def __init__(self, function: Callable[..., Result], *arguments: object) -> None:
+        import multiprocessing
+
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs,), daemon=True)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Qt, Signal
 
-from gmstudio.graph.progress import Progress
+from gmstudio.graph.progress import Progress, give_way
 from gmstudio.model.errors import Error
 
 Result = TypeVar("Result")
@@ -51,6 +51,7 @@ class _Request:
     cancelled: bool = False
 
     def report(self, stage: str, fraction: float | None) -> None:
+        give_way()
         if self.cancelled:
             raise Cancelled
         self.stage, self.fraction = stage, fraction

@@ -7,7 +7,6 @@ import traceback
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
 from PySide6.QtCore import QObject, QTimer
@@ -69,6 +68,8 @@ class Safety(QObject):
 
     def report(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         """For `sys.excepthook`. Projects are immutable, so a fault in the window cannot have damaged one."""
+        from logging.handlers import RotatingFileHandler
+
         details = "".join(traceback.format_exception(kind, error, trace))
         if details == self._last and "fault" in self.banner.messages:
             return

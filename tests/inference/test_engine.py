@@ -2,6 +2,7 @@ import json
 import math
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -241,3 +242,47 @@ def test_competition_problems(shared, name):
     assert (beliefs.log_evidence + engine.log_partition()) / math.log(10) == approx(float(log_z[1]), rel=5e-6)
     ours = [number for name in beliefs for number in (len(beliefs[name]), *beliefs.row(name))]
     assert ours == approx([float(word) for word in marginals[2:]], abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_a_long_run_of_small_changes_never_goes_stale(seed):
+    """One finding or one row at a time, mixed with everything else that uses the engine's memory."""
+    model = random_model(seed, size=9, density=0.25, zeros=0.4 * (seed % 2))
+    engine, rng, evidence = gm.Engine(model), np.random.default_rng(seed), {}
+
+    def cancel(stage, fraction):
+        if fraction >= rng.choice([0, 0.3]):
+            raise KeyboardInterrupt
+
+    for _ in range(60):
+        name, key, roll = (
+            str(rng.choice(list(model.variables))),
+            str(rng.choice(list(model.factors))),
+            rng.random(),
+        )
+        if roll < 0.3:
+            evidence.pop(str(rng.choice([name, *evidence])), None)
+        elif roll < 0.6:
+            evidence[name] = str(rng.choice(model.variables[name].states))
+        elif roll < 0.7:
+            evidence[name] = [
+                1.0,
+                *rng.choice([1, 0.3, 1 + 1e-9, 1e-295], model.sizes[name] - 1, p=[0.4, 0.3, 0.25, 0.05]),
+            ]
+        else:
+            rows = model.factors[key].rows.copy()
+            rows[rng.integers(len(rows))] = rng.dirichlet(np.ones(rows.shape[1]))
+            model = model.with_table(key, model.factors[key].with_rows(rows))
+            engine = engine.with_model(model)
+        with suppress(gm.ImpossibleEvidence, KeyboardInterrupt):
+            others = [
+                engine.log_evidence,
+                engine.most_probable,
+                lambda e, engine=engine: engine.beliefs(e, progress=cancel),
+                *[len] * 9,
+            ]
+            rng.choice(others)(evidence)
+        if rng.random() < 0.8 and not any(
+            f[-1] < 1e-200 for f in evidence.values() if not isinstance(f, str)
+        ):
+            check_against_enumeration(model, evidence, engine)

@@ -62,4 +62,4 @@ def test_the_first_compilation_happens_in_other_processes(tmp_path):
     output = subprocess.check_output(
         [sys.executable, "-c", script], env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     )
-    assert output.split() == [b"True", b"2"]
+    assert output.split() == [b"True", b"3"]

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
+from gmstudio.graph.progress import frames_done
 from gmstudio.model.project import Point
 from gmstudio.model.structure import Edge
 from gmstudio.ui import theme
@@ -164,6 +165,13 @@ class GraphView(QWidget):
         return ()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        frames_done.clear()
+        try:
+            self._paint()
+        finally:
+            frames_done.set()
+
+    def _paint(self) -> None:
         colours = theme.current()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours["canvas"])

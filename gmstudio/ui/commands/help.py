@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.metadata import version
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog
@@ -32,6 +30,8 @@ _GESTURES = [
 
 
 def _show_keys(tabs: Tabs) -> None:
+    from importlib.metadata import version
+
     actions = [
         action for action in tabs.window().findChildren(QAction) if action.objectName() and action.shortcuts()
     ]

@@ -181,6 +181,30 @@ def _add_product(
 
 
 @inner
+def _add_terms(
+    mode: Mode, terms: uint64, run: uint64, out: Floats, at: uint64, scratch: Floats, x: uint64, block: uint64
+) -> None:
+    """Add each row of the block times its weight, skipping zeros. Two at once halves the traffic to `out`."""
+    held, y = zero(mode), block
+    for s in range(terms):
+        weight, z = scratch[x + s], block + s * run
+        if weight == zero(mode) or not scratch[block + terms * run + s]:
+            continue
+        if held == zero(mode):
+            held, y = weight, z
+            continue
+        for r in range(run):
+            out[at + r] = plus(
+                mode,
+                out[at + r],
+                plus(mode, times(mode, held, scratch[y + r]), times(mode, weight, scratch[z + r])),
+            )
+        held = zero(mode)
+    if held != zero(mode):
+        _add_scaled(mode, run, out, at, held, scratch, y)
+
+
+@inner
 def _contract(
     mode: Mode, step: Steps, offsets: Offsets, starts: Steps, memory: Floats, bounds: Floats, scratch: Floats
 ) -> None:
@@ -193,15 +217,14 @@ def _contract(
         for _ in range(step[ROWS]):
             for r in range(run):
                 memory[out + r] = zero(mode)
-            for s in range(terms):
-                if step[SHARED_RUN]:
+            if step[SHARED_RUN]:
+                for s in range(terms):
                     if scratch[live + s]:
-                        _add_product(mode, run, memory, out, scratch, x, scratch, block + s * run)
-                    x += run
-                else:
-                    if scratch[x] != zero(mode) and scratch[live + s]:
-                        _add_scaled(mode, run, memory, out, scratch[x], scratch, block + s * run)
-                    x += uint64(1)
+                        _add_product(mode, run, memory, out, scratch, x + s * run, scratch, block + s * run)
+                x += terms * run
+            else:
+                _add_terms(mode, terms, run, memory, out, scratch, x, block)
+                x += terms
             out += run
 
 
@@ -287,12 +310,17 @@ def _differentiate(
                     x += run
                 else:
                     if scratch[x] != zero(mode) and scratch[live + s]:
-                        total = scratch[x + size]
-                        for r in range(run if step[A_PROBED] else uint64(0)):
-                            total = plus(mode, total, times(mode, slopes[out + r], scratch[y + r]))
-                        scratch[x + size] = total
+                        weight, total, dy = scratch[x], zero(mode), y + shift
                         if step[B_PROBED]:
-                            _add_scaled(mode, run, scratch, y + shift, scratch[x], slopes, out)
+                            for r in range(run):
+                                total = plus(mode, total, times(mode, slopes[out + r], scratch[y + r]))
+                                scratch[dy + r] = plus(
+                                    mode, scratch[dy + r], times(mode, slopes[out + r], weight)
+                                )
+                        else:
+                            for r in range(run):
+                                total = plus(mode, total, times(mode, slopes[out + r], scratch[y + r]))
+                        scratch[x + size] = plus(mode, scratch[x + size], total)
                     x += uint64(1)
             out += run
         for s in range(terms if step[B_PROBED] else uint64(0)):

@@ -98,6 +98,8 @@ class _Planner:
         self.sizes, self.probes = sizes, probes
         self.scopes: list[Scope] = []
         self.entries: list[int] = []
+        self.waiting: dict[str, tuple[int, int]] = {}
+        """For some variables: their probe, and the size of the smallest table that holds them."""
         self.made: dict[int, Contraction] = {}
         # A variable with one state needs no axis.
         for scope in scopes:
@@ -122,16 +124,22 @@ class _Planner:
     def attach_findings(self, probes: int) -> list[int]:
         """Multiply each one-variable probe into the smallest table that holds its variable.
 
-        Its posterior is then read off a small table, and a finding's zeros prune the work early.
+        Its posterior is then read off a small table, and a finding's zeros prune the work early. If
+        even the smallest is large, the probe waits for a smaller one to come along.
         """
         loose = {table: table for table in range(len(self.scopes))}
         singles = [table for table in range(probes) if len(self.scopes[table]) == 1]
         hosts = sorted(set(loose) - set(singles), key=lambda table: (-self.entries[table], table))
         smallest = {variable: table for table in hosts for variable in self.scopes[table]}
         for single in singles:
-            host = smallest.get(self.scopes[single][0])
-            if host is not None:
-                loose[host] = self.contract(loose.pop(single), loose[host])
+            (variable,) = self.scopes[single]
+            host = smallest.get(variable)
+            if host is None:
+                continue
+            if self.entries[host] > _LONGEST_RUN and self.holders[variable] > 2:
+                self.waiting[variable] = loose.pop(single), self.entries[host]
+            else:
+                loose[host] = self.multiply(loose.pop(single), loose[host])
         return list(loose.values())
 
     def contract_all(self, tables: list[int]) -> int:
@@ -149,6 +157,23 @@ class _Planner:
         return self.contract(*left) if len(left) == 2 else left[0]
 
     def contract(self, a: int, b: int) -> int:
+        """Multiply two tables, after any waiting probe for which one of them is the best chance."""
+        pair = [a, b]
+        for variable in [v for v in dict.fromkeys(self.scopes[a] + self.scopes[b]) if v in self.waiting]:
+            holding = sorted(
+                (side for side in (0, 1) if variable in self.scopes[pair[side]]),
+                key=lambda side: self.entries[pair[side]],
+            )
+            (probe, bar), size = self.waiting[variable], self.entries[pair[holding[0]]]
+            in_a, in_b = (set(self.scopes[table]) for table in pair)
+            result = self.count(
+                {v for v in in_a | in_b if not (v in in_a and v in in_b and self.holders[v] == 2)}
+            )
+            if self.holders[variable] == len(holding) + 1 or size <= min(bar, result):
+                pair[holding[0]] = self.multiply(self.waiting.pop(variable)[0], pair[holding[0]])
+        return self.multiply(*pair)
+
+    def multiply(self, a: int, b: int) -> int:
         give_way()
         if self.entries[a] > self.entries[b]:
             a, b = b, a

@@ -35,15 +35,23 @@ def arrange(graph: Graph, boxes: Boxes) -> dict[str, Point]:
         drawing.add_edge(number[edge.a], number[edge.b], len=1.8 if graph.squares else 3)
     if layered and size > 300:
         drawing.graph_attr.update(nslimit=2, nslimit1=2, mclimit=0.3, ranksep=1.6)
-    if not layered:
+    program = "dot" if layered and size <= 6000 else "neato" if not layered and size <= 2500 else "sfdp"
+    if program == "neato":
         drawing.graph_attr.update(overlap="false", sep="+18", pack=30, start=1)
-    drawing.layout("dot" if layered and size <= 6000 else "neato" if not layered and size <= 2500 else "sfdp")
+    if program == "sfdp":
+        # Its own removal of overlaps can take minutes; `spread` does that below.
+        drawing.graph_attr.update(overlap="true", K=3, start=1)
+    drawing.layout(program)
     points = np.array(
         [drawing.get_node(number[node]).attr["pos"].split(",")[:2] for node in graph.nodes], float
     )
     points[:, 1] *= -1
     points -= points.min(0)
-    if layered and size > 100:
+    if program == "sfdp":
+        # Its scale is arbitrary: give each node a few times its own area.
+        room = 6 * sum(width * height for width, height in boxes.values())
+        points *= math.sqrt(room / np.prod(np.ptp(points, axis=0) + 1))
+    if program == "dot" and size > 100:
         points = _folded(points, max(height for _, height in boxes.values()) + 40)
     return spread(
         {node: (x, y) for node, (x, y) in zip(graph.nodes, points.round().tolist(), strict=True)}, boxes

@@ -164,7 +164,7 @@ class _Planner:
                 (side for side in (0, 1) if variable in self.scopes[pair[side]]),
                 key=lambda side: self.entries[pair[side]],
             )
-            (probe, bar), size = self.waiting[variable], self.entries[pair[holding[0]]]
+            bar, size = self.waiting[variable][1], self.entries[pair[holding[0]]]
             in_a, in_b = (set(self.scopes[table]) for table in pair)
             result = self.count(
                 {v for v in in_a | in_b if not (v in in_a and v in in_b and self.holders[v] == 2)}

@@ -63,7 +63,7 @@ def test_render_the_other_lenses(run, qapp, tmp_path):
     umbrella = resource("examples/umbrella.gmproj")
     assert run("render", umbrella, "trellis.svg", "--step", 2) == (0, "")
     text = (tmp_path / "trellis.svg").read_text(encoding="utf-8")
-    assert ">0.311<" in text and ">0.023<" not in text  # α of rain at steps 2 and 3
+    assert ">0.041<" in text and ">0.023<" not in text  # α of dry at step 2, and of rain at step 3
     status, said = run("convert", umbrella, "umbrella.bif")
     assert status == 2 and "BIF cannot hold a hidden Markov model" in said
 

@@ -41,7 +41,7 @@ def test_a_model_from_nothing(user):
     user.settle()
     user.double_click("S1")
     user.type("hot\n")
-    user.add("mild", 200, 330)
+    user.add("mild", 90, 560)
     assert user.model.states == ("hot", "S2", "mild") and Edge("hot", "hot") in user.overlay.edges
     user.click(user.at_edge("hot", "hot"))
     user.keys("Del")

@@ -8,7 +8,7 @@ from itertools import groupby
 import click
 
 from gmstudio.cli.output import json_option, print_json, print_table
-from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.files import write_text
 from gmstudio.formats.registry import load_project
 from gmstudio.formats.series import decoded_lines, read_sequences
 from gmstudio.inference.sequences import Analysis, analyse
@@ -61,8 +61,7 @@ def decode(
         )
     result = analyse(hmm, chosen[0].text)
     if out:
-        with naming(out):
-            write_bytes(out, "".join(decoded_lines(result)).encode())
+        write_text(out, decoded_lines(result))
     if as_json:
         paths = {
             key: {

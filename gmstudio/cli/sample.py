@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from gmstudio.cli.findings import do_option, parse_findings
-from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.files import write_text
 from gmstudio.formats.registry import load
 from gmstudio.formats.samples import sampled_csv
 
@@ -23,9 +23,7 @@ def sample(file: str, out: str | None, count: int, seed: int, forced: tuple[str,
     model = load(file)
     batches = sampled_csv(model, count, seed, parse_findings(model, forced))
     if out:
-        data = b"".join(batches)
-        with naming(out):
-            write_bytes(out, data)
+        write_text(out, batches)
     else:
         for batch in batches:
             click.echo(batch, nl=False)

@@ -8,7 +8,7 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -74,3 +74,10 @@ def write_bytes(path: PathLike, data: bytes) -> None:
         spare.replace(target)
     finally:
         spare.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, pieces: Iterable[str], for_spreadsheets: bool = False) -> None:
+    """UTF-8, written atomically. Spreadsheets need a byte-order mark to know it for that."""
+    data = "".join(pieces).encode("utf-8-sig" if for_spreadsheets else "utf-8")
+    with naming(path):
+        write_bytes(path, data)

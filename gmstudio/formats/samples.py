@@ -14,7 +14,7 @@ from gmstudio.model.base import Model
 
 def sampled_csv(
     model: Model, count: int, seed: int, do: Mapping[str, str] | None = None, progress: Progress = unwatched
-) -> Iterator[bytes]:
+) -> Iterator[str]:
     """A header of variable names, then one line for each case, a batch at a time."""
     cells = [
         np.array([as_sheet([[state]])[:-1] for state in v.states], object) for v in model.variables.values()
@@ -24,5 +24,5 @@ def sampled_csv(
         lines = zip(
             *(names[column].tolist() for names, column in zip(cells, batch.T, strict=True)), strict=True
         )
-        yield (header + "".join(f"{','.join(line)}\n" for line in lines)).encode()
+        yield header + "".join(f"{','.join(line)}\n" for line in lines)
         header = ""

@@ -83,7 +83,7 @@ class Tabs(QTabWidget):
             if not (w.document.history.count() or w.document.source or w.bench.model.diagram.nodes)
         ]
         in_a_row = {
-            node: (260.0 * i, 0.0)
+            node: (440.0 * i, 0.0)
             for i, node in enumerate(project.model.diagram.nodes)
             if node not in project.positions
         }

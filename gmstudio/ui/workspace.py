@@ -92,6 +92,7 @@ class Workspace(QWidget):
         self._panels.setCurrentWidget(lens.panel)
         self.strip.setVisible(lens.has_formula)
         self.table.set_permanent(lens.has_bars)
+        self.canvas.empty_text = lens.when_empty
         self.canvas.nudges = not lens.uses_arrow_keys
         self.set_compact(self.compact)
         lens.set_active(True)

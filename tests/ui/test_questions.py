@@ -47,7 +47,10 @@ def test_scenarios_are_kept_entered_and_compared(user):
     user.press("Compare scenarios")
     user.click("Rain")
     user.settle()
-    assert ["Rain = yes", "69.9%", "23.6%"] in user.lens.question.grid.lines()
+    user.will_choose_file(user.folder / "compared.csv")
+    user.press("Save as CSV…")
+    user.settle()
+    assert "Rain = yes,0.6987,0.2363" in (user.folder / "compared.csv").read_text("utf-8-sig")
     gm.save(user.project, user.folder / "p.gmproj")
     assert gm.load_project(user.folder / "p.gmproj") == user.project
 

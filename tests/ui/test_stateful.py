@@ -24,6 +24,7 @@ OFF_LIMITS = (
     "Implied independences",
     "Formula ▾",
     "Play",
+    "Open wide",
 )
 
 

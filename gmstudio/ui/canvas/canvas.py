@@ -36,9 +36,7 @@ class Canvas(GraphView):
     menu_asked = Signal(QPoint)
 
     def __init__(self, document: Document) -> None:
-        super().__init__(
-            "Canvas", "Double-click to add a variable.\nDrag from the rim of one to another to connect them."
-        )
+        super().__init__("Canvas")
         self.document = document
         self.cards = True
         self.squeeze = 1.0

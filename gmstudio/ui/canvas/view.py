@@ -192,7 +192,9 @@ class GraphView(QWidget):
             if self.zoom < 0.4 and self.width() > 480:
                 painter.setFont(theme.font(12))
                 painter.setPen(colours["muted"])
-                painter.drawText(QPointF(12, 20), "Wheel to zoom · hold Space and drag to pan")
+                corner = self.rect().adjusted(0, 0, -12, -_LEGEND_ROOM if self.scene.overlay.legend else -10)
+                align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+                painter.drawText(corner, align, "Wheel to zoom · hold Space and drag to pan")
             paint_legend(
                 painter,
                 colours,

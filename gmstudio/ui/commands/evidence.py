@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QInputDialog
 
-from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.files import write_text
 from gmstudio.formats.registry import load_evidence
 from gmstudio.formats.samples import sampled_csv
 from gmstudio.graph.progress import Progress
@@ -71,9 +71,7 @@ def _sample(tabs: Tabs) -> None:
 
     def write(progress: Progress) -> None:
         warmup.prepare(progress, (warmup.ordering, warmup.approximation))
-        data = b"".join(sampled_csv(project.model, count, 0, project.interventions, progress))
-        with naming(path):
-            write_bytes(path, data)
+        write_text(path, sampled_csv(project.model, count, 0, project.interventions, progress))
 
     bench.export(path, write)
 

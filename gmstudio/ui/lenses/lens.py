@@ -22,6 +22,10 @@ class Lens(QObject):
     has_formula: ClassVar[bool] = True
     uses_arrow_keys: ClassVar[bool] = False
 
+    when_empty: ClassVar[str] = (
+        "Double-click to add a variable.\nDrag from the rim of one to another to connect them."
+    )
+
     updated = Signal()
 
     panel: QWidget

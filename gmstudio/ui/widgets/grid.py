@@ -141,7 +141,7 @@ class Grid(QWidget):
         self._back = button("‹", lambda: self._turn(-1), "tool", "Previous page")
         self._on = button("›", lambda: self._turn(1), "tool", "Next page")
         row(self._place, self._back, self._on, on=self._pager).setStretch(0, 1)
-        column(self.view, self._pager, on=self, gap=2)
+        self.body = column(self.view, self._pager, on=self, gap=2)
 
     def show_rows(
         self, headings: Sequence[str], count: int, lines: Callable[[int], Sequence[str]], accent: int = -1
@@ -155,6 +155,11 @@ class Grid(QWidget):
 
     def show_list(self, headings: Sequence[str], lines: Sequence[Sequence[str]], accent: int = -1) -> None:
         self.show_rows(headings, len(lines), lines.__getitem__, accent)
+
+    @property
+    def contents(self) -> tuple[Sequence[str], int, Callable[[int], Sequence[str]]]:
+        """What was given to `show_rows`."""
+        return self._page.headings, self._count, self._page.lines
 
     def lines(self) -> list[Sequence[str]]:
         return [self._page.lines(index) for index in self._page.shown]

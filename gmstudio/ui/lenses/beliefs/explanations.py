@@ -12,9 +12,9 @@ from gmstudio.model.words import from_log
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.canvas.overlay import Bars, NodeLook, Overlay
 from gmstudio.ui.lenses.beliefs.question import Question
+from gmstudio.ui.panels.result_grid import ResultGrid
 from gmstudio.ui.panels.sets import Slot
 from gmstudio.ui.widgets.cards import Card, Words
-from gmstudio.ui.widgets.grid import Grid
 
 _BEST = NodeLook("open_soft", "open")
 
@@ -26,7 +26,7 @@ class MostProbable(Question[Explanation]):
     )
 
     def __init__(self, bench: Bench) -> None:
-        self.card, self.grid = Card(), Grid()
+        self.card, self.grid = Card(), ResultGrid(bench, self.title)
         super().__init__(bench, self.card, self.grid)
 
     def job(self, project: Project) -> Callable[[Progress], Explanation] | None:

@@ -13,14 +13,14 @@ from gmstudio.inference.information import next_observations
 from gmstudio.inference.results import Beliefs, Joint
 from gmstudio.model.errors import ImpossibleEvidence
 from gmstudio.model.project import Project, Scenario
-from gmstudio.model.words import from_log, percent, precise
+from gmstudio.model.words import from_log, precise
 from gmstudio.session import warmup
 from gmstudio.session.document import Selection
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.canvas.overlay import NodeLook, Overlay
 from gmstudio.ui.lenses.beliefs.question import Question
+from gmstudio.ui.panels.result_grid import ResultGrid
 from gmstudio.ui.panels.sets import Slot
-from gmstudio.ui.widgets.grid import Grid
 
 
 class JointTable(Question[Joint]):
@@ -29,7 +29,7 @@ class JointTable(Question[Joint]):
     slots = (Slot("Of", "the table", "choose variables", "accent"),)
 
     def __init__(self, bench: Bench) -> None:
-        self.grid = Grid(tallest=12)
+        self.grid = ResultGrid(bench, self.title, 12)
         super().__init__(bench, self.grid)
 
     def job(self, project: Project) -> Callable[[Progress], Joint] | None:
@@ -67,7 +67,7 @@ class ObserveNext(Question[Ranking]):
     single = True
 
     def __init__(self, bench: Bench) -> None:
-        self.grid = Grid(tallest=10)
+        self.grid = ResultGrid(bench, self.title)
         super().__init__(bench, self.grid)
         self.grid.chosen.connect(self._go_to)
 
@@ -105,7 +105,7 @@ class CompareScenarios(Question[Columns]):
     slots = (Slot("Show", "the table", "all variables", "accent"),)
 
     def __init__(self, bench: Bench) -> None:
-        self.grid = Grid(tallest=14)
+        self.grid = ResultGrid(bench, self.title, 14)
         super().__init__(bench, self.grid)
 
     def depends_on(self, project: Project) -> object:
@@ -147,7 +147,7 @@ class CompareScenarios(Question[Columns]):
             name, state = rows[index - 1]
             return [
                 f"{name} = {state}",
-                *(percent(b[name][state]) if b is not None else "–" for b in result.values()),
+                *(f"{b[name][state]:.4g}" if b is not None else "–" for b in result.values()),
             ]
 
         self.grid.show_rows(["", *result], len(rows) + 1, cells)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog
 
-from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.files import write_text
 from gmstudio.formats.sheet import as_sheet
 from gmstudio.graph.progress import Progress
 from gmstudio.graph.statements import implied_count, implied_independences
@@ -33,8 +33,7 @@ def export(model: Model, path: Path, progress: Progress) -> None:
     while chunk := list(islice(claims, 2000)):
         progress("Exporting", 2000 * (len(parts) - 1) / total)
         parts.append(as_sheet(map(_cells, chunk)))
-    with naming(path):
-        write_bytes(path, "".join(parts).encode("utf-8-sig"))
+    write_text(path, parts, for_spreadsheets=True)
 
 
 class ImpliedDialog(QDialog):

@@ -15,8 +15,8 @@ from gmstudio.model.errors import Error
 from gmstudio.model.words import from_log, listed
 from gmstudio.ui.bench import Bench
 from gmstudio.ui.lenses.junction.picture import Moment
+from gmstudio.ui.panels.result_grid import ResultGrid
 from gmstudio.ui.widgets.chips import Chip, Chips
-from gmstudio.ui.widgets.grid import Grid
 from gmstudio.ui.widgets.layouts import Section
 from gmstudio.ui.widgets.text import Text
 
@@ -78,7 +78,12 @@ def sheets_of(propagation: Propagation, moment: Moment, progress: Progress) -> l
 
 class TablesSection(Section):
     def __init__(self, bench: Bench) -> None:
-        self.bench, self.tabs, self.note, self.grid = bench, Chips(), Text(role="hint"), Grid(tallest=8)
+        self.bench, self.tabs, self.note, self.grid = (
+            bench,
+            Chips(),
+            Text(role="hint"),
+            ResultGrid(bench, "Junction tree table", 8),
+        )
         super().__init__("Table", self.tabs, self.note, self.grid)
         self.sheets: list[Sheet] = []
         self._title = ""

@@ -7,9 +7,8 @@ import math
 import numpy as np
 from PySide6.QtWidgets import QLabel, QSpinBox
 
-from gmstudio.formats.files import naming, write_bytes
+from gmstudio.formats.files import write_text
 from gmstudio.formats.series import decoded_lines
-from gmstudio.graph.progress import Progress
 from gmstudio.inference.sequences import Analysis, Decoding, ahead_of
 from gmstudio.model.series import as_words
 from gmstudio.model.words import counted, from_log, percent
@@ -102,10 +101,6 @@ class ResultsSection(Section):
             dialogs.ask_save_path(self, "Export", f"{self.bench.document.name} decoded.csv", {"CSV": ".csv"}),
         )
         if analysis and path:
-
-            def write(progress: Progress) -> None:
-                data = "".join(decoded_lines(analysis, progress)).encode("utf-8-sig")
-                with naming(path):
-                    write_bytes(path, data)
-
-            self.bench.export(path, write)
+            self.bench.export(
+                path, lambda progress: write_text(path, decoded_lines(analysis, progress), True)
+            )

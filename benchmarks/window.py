@@ -207,7 +207,7 @@ def run(short: bool) -> None:
         durations.append(time.perf_counter() - start)
     whole, frame = statistics.median(durations), seconds(window.repaint, 9)
     report(ms(whole), ms(engine), ms(frame), f"{(whole - engine) / frame:.1f} frames")
-    workspace.document.history.setClean()
+    workspace.document.history.mark_saved()
 
     heading("Ten times the nodes, in the window", "Work", "Small, ms", "Large, ms", "Time")
     small, large = (_window_costs(window, size) for size in ((10, 100) if short else (1000, 10_000)))

@@ -28,7 +28,7 @@ def settle(window: Window) -> None:
 
 
 def example(window: Window, name: str) -> Workspace:
-    window.tabs.current.document.history.setClean()
+    window.tabs.current.document.history.mark_saved()
     window.tabs.close_tab(window.tabs.current)
     window.tabs.open(resource(f"examples/{name}.gmproj"))
     settle(window)

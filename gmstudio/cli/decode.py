@@ -52,6 +52,7 @@ def decode(
         else project.sequences
     )
     chosen = [series for series in found if name in (None, series.name)]
+    chosen = chosen or [series for series in found if series.name.casefold() == str(name).casefold()]
     if len(chosen) != 1:
         names = listed((f"“{series.name}”" for series in found), 12, "or")
         raise ModelError(

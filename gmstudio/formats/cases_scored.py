@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gmstudio.formats.files import PathLike, naming, write_bytes
+from gmstudio.formats.files import PathLike, write_text
 from gmstudio.formats.sheet import as_sheet
 from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.learning.bins import number
@@ -37,8 +37,7 @@ def write_scored(
             for row in posterior[batch].tolist()
         )
         parts.append(as_sheet([*case, *answer] for *case, answer in zip(*cells, answers, strict=True)))
-    with naming(path):
-        write_bytes(path, "".join(parts).encode("utf-8-sig"))
+    write_text(path, parts, for_spreadsheets=True)
 
 
 class _Numeral(float):

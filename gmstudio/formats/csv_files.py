@@ -6,7 +6,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from gmstudio.formats.files import PathLike, naming, read_bytes, write_bytes
+from gmstudio.formats.files import PathLike, naming, read_bytes, write_text
 from gmstudio.formats.sheet import as_sheet, paste_cells, table_lines
 from gmstudio.formats.text import decode
 from gmstudio.inference.results import Beliefs
@@ -17,9 +17,7 @@ Line = Sequence[str | float]
 
 
 def _write(path: PathLike, lines: Iterable[Line]) -> None:
-    with naming(path):
-        # Without the byte-order mark, Excel takes the file for Windows-1252.
-        write_bytes(path, as_sheet(lines).encode("utf-8-sig"))
+    write_text(path, [as_sheet(lines)], for_spreadsheets=True)
 
 
 def write_beliefs(project: Project, beliefs: Beliefs, path: PathLike) -> None:

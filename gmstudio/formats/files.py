@@ -77,7 +77,7 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 def write_text(path: PathLike, pieces: Iterable[str], for_spreadsheets: bool = False) -> None:
-    """UTF-8, written atomically. Spreadsheets need a byte-order mark to know it for that."""
+    """UTF-8, written atomically. Without a byte-order mark, Excel takes it for Windows-1252."""
     data = "".join(pieces).encode("utf-8-sig" if for_spreadsheets else "utf-8")
     with naming(path):
         write_bytes(path, data)

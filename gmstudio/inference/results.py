@@ -110,7 +110,3 @@ class Explanation:
     assignment: dict[str, str]
     log_probability: float
     log_evidence: float
-
-    @property
-    def probability_given_evidence(self) -> float:
-        return math.exp(self.log_probability - self.log_evidence)

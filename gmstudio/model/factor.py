@@ -98,10 +98,6 @@ class Factor:
         check_size(f"The table on ({', '.join(scope)})", [*self.values.shape, size])
         return Factor(scope, np.repeat(self.spread(scope), size, axis))
 
-    def summed_out(self, *names: str) -> Factor:
-        axes = tuple(self.scope.index(name) for name in names)
-        return Factor([name for name in self.scope if name not in names], self.values.sum(axes))
-
     def averaged_out(self, *names: str) -> Factor:
         axes = tuple(self.scope.index(name) for name in names)
         # Averaging the differences from the first slice gives repeated numbers back to the last bit.

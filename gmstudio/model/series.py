@@ -49,7 +49,7 @@ def words_of(text: str, symbols: Sequence[str] | None) -> list[str]:
             else " ".join(words).replace(",", " ").split()
         )
     inside = set("".join(symbols))
-    gaps = "".join(gap for gap in " ,;\t" if gap not in inside) + "\n\r"
+    gaps = "".join(gap for gap in " \xa0,;\t" if gap not in inside) + "\n\r"
     words = [
         word
         for part in text.translate(dict.fromkeys(map(ord, gaps), "\n")).split("\n")

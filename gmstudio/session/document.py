@@ -1,4 +1,4 @@
-"""An open project: the one place where it changes, always through the undo stack."""
+"""An open project: the one place where it changes, always through its history."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Project
 from gmstudio.model.structure import Edge
+from gmstudio.session.history import Change, History
 
 Edit = Callable[[Project], Project]
 
@@ -64,7 +64,10 @@ class Document(QObject):
         self.stamp: tuple[int, int] | None = None
         """What `path` looked like on disk when it was last read or written."""
         self.selection = Selection()
-        self.history = QUndoStack(self)
+        self.history: History[tuple[Project, Selection]] = History(
+            self, lambda one, other: one[0] == other[0]
+        )
+        self.history.restored.connect(self._restore)
 
     @property
     def name(self) -> str:
@@ -73,7 +76,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return not self.history.isClean()
+        return not self.history.clean
 
     def apply(self, label: str, edit: Edit, gesture: object = None, select: Selection | None = None) -> bool:
         """Make an edit, or announce why it cannot be made. Successive edits of one gesture undo as one."""
@@ -83,9 +86,8 @@ class Document(QObject):
             self.refused.emit(error)
             return False
         if after != self.project:
-            self.history.push(
-                _Change(self, label, gesture, after, self.selection if select is None else select)
-            )
+            state = after, self.selection if select is None else select
+            self.history.record(Change(label, gesture, (self.project, self.selection), state))
         return True
 
     def select(self, selection: Selection) -> None:
@@ -93,36 +95,9 @@ class Document(QObject):
             self.selection = selection
             self.selected.emit()
 
-    def restore(self, project: Project, selection: Selection) -> None:
-        """For the undo stack alone."""
+    def _restore(self, state: tuple[Project, Selection]) -> None:
+        project, selection = state
         before, self.project, self.selection = self.selection, project, selection.within(project)
         self.changed.emit()
         if self.selection != before:
             self.selected.emit()
-
-
-class _Change(QUndoCommand):
-    """Projects are immutable and share their tables, so the states before and after are all that undo needs."""
-
-    def __init__(
-        self, document: Document, label: str, gesture: object, after: Project, selection: Selection
-    ) -> None:
-        super().__init__(label)
-        self.document, self.gesture = document, gesture
-        self.before, self.after = (document.project, document.selection), (after, selection)
-
-    def redo(self) -> None:
-        self.document.restore(*self.after)
-
-    def undo(self) -> None:
-        self.document.restore(*self.before)
-
-    def id(self) -> int:
-        return -1 if self.gesture is None else 1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Change) or other.gesture != self.gesture:
-            return False
-        self.after = other.after
-        self.setObsolete(self.after[0] == self.before[0])
-        return True

@@ -60,7 +60,7 @@ class Safety(QObject):
             orphan.path,
             orphan.path,
         ).document
-        document.history.resetClean()
+        document.history.mark_unsaved()
         self.autosave.adopt(orphan, document)
 
     def _unreadable(self, error: Error) -> None:

@@ -63,9 +63,7 @@ class Tabs(QTabWidget):
     def idle(self) -> bool:
         """Whether the only tab is a blank that nobody asked for or has used."""
         return (
-            self.count() == 1
-            and self.current is self._placeholder
-            and not self.current.document.history.count()
+            self.count() == 1 and self.current is self._placeholder and not self.current.document.history.used
         )
 
     def add(
@@ -80,7 +78,7 @@ class Tabs(QTabWidget):
         unused = [
             w
             for w in only
-            if not (w.document.history.count() or w.document.source or w.bench.model.diagram.nodes)
+            if not (w.document.history.used or w.document.source or w.bench.model.diagram.nodes)
         ]
         in_a_row = {
             node: (440.0 * i, 0.0)
@@ -180,7 +178,7 @@ class Tabs(QTabWidget):
             workspace = self.add(replace(project, positions=positions), source, path)
             workspace.document.stamp = stamp
             if not source:
-                workspace.document.history.resetClean()
+                workspace.document.history.mark_unsaved()
 
         job = partial(
             placed,
@@ -218,7 +216,7 @@ class Tabs(QTabWidget):
         document.source = document.path = path.resolve()
         document.stamp = stamp_of(path)
         if document.project is project:
-            document.history.setClean()
+            document.history.mark_saved()
         _remember(document.path)
         self._retitle()
         return True

@@ -54,8 +54,7 @@ class Workspace(QWidget):
         self.alerts.cycle_changed.connect(self._paint)
         bench.claim_asked.connect(self._show_claim)
         bench.table_asked.connect(self.table.show)
-        history = self.document.history
-        for signal in (history.indexChanged, history.cleanChanged, self.document.selected):
+        for signal in (self.document.history.changed, self.document.selected):
             signal.connect(self.changed)
 
     def lens_of(self, kind: type[SomeLens]) -> SomeLens:

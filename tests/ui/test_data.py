@@ -87,7 +87,7 @@ def test_the_graph_is_seen_forming_and_cancelling_leaves_nothing(user, monkeypat
     user.press("Cancel", settle=False)
     release.set()
     user.settle()
-    assert user.project == gm.Project() and not user.bench.document.history.canUndo()
+    assert user.project == gm.Project() and not user.bench.document.history.done
     assert user.lens.structure.start.isEnabled()
 
 

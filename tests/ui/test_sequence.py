@@ -55,7 +55,7 @@ def test_a_model_from_nothing(user):
     user.click_cell(0, 1)
     user.type("-2,5\t0\n")
     assert user.model.emission[0].tolist() == [-2.5, 1] and "must be above 0" in user.banner
-    while user.workspace.document.history.canUndo():
+    while user.workspace.document.history.done:
         user.press("Undo")
     assert user.model == gm.HiddenMarkovModel()
 

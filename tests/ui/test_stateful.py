@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from pytest import approx
 
 import gmstudio as gm
+from gmstudio.session.document import Document
 from gmstudio.ui.lenses import LENSES
 from gmstudio.ui.resources import examples
 from gmstudio.ui.widgets import dialogs
@@ -144,7 +145,8 @@ class Monkey:
 
     def close(self):
         document = self.user.workspace.document
-        document.history.setIndex(0)
+        while document.history.done:
+            document.history.undo()
         assert document.project == self.starts.pop(document.identity)
         self.user.keys("Ctrl+W")
 
@@ -219,10 +221,12 @@ def test_random_actions(user, request, monkeypatch):
             while not user.window.tabs.idle:
                 user.keys("Ctrl+W")
                 user.settle()
+            monkey.starts.clear()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             user.qtbot.waitUntil(lambda: threading.active_count() <= 2)
             gc.collect()
             objects.append((len(QApplication.allWidgets()), len(gc.get_objects())))
     # With every tab closed, nothing that belonged to one may be left.
+    assert sum(isinstance(each, Document) for each in gc.get_objects()) == 1
     print("widgets and Python objects after each quarter:", objects)
     assert objects[-1][0] <= objects[1][0] + 10 and objects[-1][1] < 1.25 * objects[1][1]

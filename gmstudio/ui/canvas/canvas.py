@@ -17,7 +17,7 @@ from gmstudio.model.variable import Variable
 from gmstudio.model.words import unused_name
 from gmstudio.session.document import Document, Selection
 from gmstudio.ui import theme
-from gmstudio.ui.canvas import shapes
+from gmstudio.ui.canvas import keys, shapes
 from gmstudio.ui.canvas.gestures import Connect, Move, RubberBand, selection_of
 from gmstudio.ui.canvas.inline import InlineEditor
 from gmstudio.ui.canvas.paint import FULL_DETAIL
@@ -25,10 +25,8 @@ from gmstudio.ui.canvas.paint_nodes import pen
 from gmstudio.ui.canvas.scene import Item
 from gmstudio.ui.canvas.view import Gesture, GraphView
 
-GRID = 20
 _RIM = 6
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
-ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
 
 class Canvas(GraphView):
@@ -117,7 +115,7 @@ class Canvas(GraphView):
     # Edits.
 
     def snapped(self, at: Point) -> Point:
-        step = GRID if self.snap else 1
+        step = keys.GRID if self.snap else 1
         return float(round(at[0] / step) * step), float(round(at[1] / step) * step)
 
     def in_project(self, at: Point) -> Point:
@@ -304,67 +302,6 @@ class Canvas(GraphView):
                 self.document.select(hit)
         self.menu_asked.emit(event.globalPos())
 
-    def _select_next(self, step: int) -> None:
-        """Go through every node, then every edge, then every note."""
-        diagram, current = self.document.project.model.diagram, self.document.selection
-        choices = [
-            *(Selection((n,)) for n in diagram.nodes),
-            *(Selection(edges=frozenset([e])) for e in diagram.edges),
-        ]
-        choices += [selection_of([item]) for item in self.scene.items if isinstance(item, int)]
-        if choices:
-            chosen = choices[
-                (choices.index(current) + step) % len(choices) if current in choices else min(step, 0)
-            ]
-            self.document.select(chosen)
-            self.reveal([*chosen.nodes, *(end for edge in chosen.edges for end in edge[:2])])
-
-    def _select_towards(self, direction: tuple[int, int], adding: bool) -> None:
-        """The nearest node on that side of the last one selected."""
-        chosen, (ux, uy) = self.document.selection.nodes, direction
-        x, y = (
-            self.scene.centres[chosen[-1]]
-            if chosen
-            else (self.centre.x() - 1e6 * ux, self.centre.y() - 1e6 * uy)
-        )
-        offsets = {
-            n: (at[0] - x, at[1] - y)
-            for n, at in self.scene.centres.items()
-            if isinstance(n, str) and n not in chosen
-        }
-        costs = {
-            n: along + 2 * abs(dx * uy - dy * ux)
-            for n, (dx, dy) in offsets.items()
-            if (along := dx * ux + dy * uy) > 0
-        }
-        if costs:
-            nearest = min(costs, key=costs.__getitem__)
-            self.document.select(Selection((*chosen, nearest) if adding else (nearest,)))
-            self.reveal([nearest])
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        step, selection = ARROWS.get(Qt.Key(event.key())), self.document.selection
-        items = self.selected_items()
-        only = selection.nodes[0] if len(selection.nodes) == 1 else None
-        if event.key() in (Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight):
-            self._select_next(1 if event.key() == Qt.Key.Key_BracketRight else -1)
-        elif step and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self._select_towards(step, adding=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
-        elif only and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.node_clicked.emit(only)
-        elif only and event.text() in list("123456789"[: len(self.scene.shapes[only].states)]):
-            self.state_clicked.emit(only, int(event.text()) - 1)
-        elif step and self.nudges and items:
-            by = GRID if self.snap or not event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
-            moved = {
-                i: (self.scene.centres[i][0] + by * step[0], self.scene.centres[i][1] + by * step[1])
-                for i in items
-            }
-            self.place("Move", moved, gesture=("nudge", selection))
-        elif step and self.nudges:
-            self.look_at(self.centre + QPointF(*step) * 80 / self.zoom)
-        elif event.key() == Qt.Key.Key_Escape:
-            if not self.cancel_gesture():
-                self.document.select(Selection())
-        else:
+        if not keys.handle(self, event):
             super().keyPressEvent(event)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
 
 from gmstudio.formats import gmproj, registry
@@ -14,6 +14,7 @@ from gmstudio.model import edits
 from gmstudio.model.errors import Error
 from gmstudio.model.project import Point, Project
 from gmstudio.session.document import Selection
+from gmstudio.session.history import Change
 from gmstudio.session.placing import placed
 from gmstudio.session.worker import Cancelled
 from gmstudio.ui.canvas import shapes
@@ -22,8 +23,6 @@ from gmstudio.ui.commands.command import Command, Key, Menu
 from gmstudio.ui.export.commands import copy_figure
 from gmstudio.ui.tabs import Tabs
 from gmstudio.ui.workspace import Workspace
-
-_MIME = "application/x-gmstudio-project"
 
 
 def _selection(tabs: Tabs) -> Selection:
@@ -49,10 +48,7 @@ def _copy(tabs: Tabs) -> bool:
         tabs.current.table.view.copy()
         return False
     if piece := _fragment(tabs):
-        data = QMimeData()
-        data.setData(_MIME, gmproj.write(piece))
-        data.setText("\n".join([*_selection(tabs).nodes, *(note.text for note in piece.notes)]))
-        QGuiApplication.clipboard().setMimeData(data)
+        QGuiApplication.clipboard().setText(gmproj.write(piece).decode())
     return piece is not None
 
 
@@ -69,17 +65,16 @@ def _cut(tabs: Tabs) -> None:
 
 
 def _paste(tabs: Tabs) -> None:
-    data, workspace = QGuiApplication.clipboard().mimeData(), tabs.current
+    text, workspace = QGuiApplication.clipboard().text().encode(errors="replace"), tabs.current
+    format = registry.by_content(text)
     if workspace.table.view.hasFocus():
         workspace.table.view.paste()
-    elif data and data.hasFormat(_MIME):
+    elif format is registry.PROJECT:
         try:
-            _insert_at_spot(workspace, gmproj.read(bytes(data.data(_MIME).data())))
+            _insert_at_spot(workspace, gmproj.read(text))
         except Error as error:
             workspace.bench.complain(error)
-    elif (
-        data and (format := registry.by_content(text := data.text().encode(errors="replace"))) and format.read
-    ):
+    elif format and format.read:
         _paste_model(workspace, format.name, partial(format.read, text))
     else:
         workspace.bench.complain(
@@ -151,6 +146,10 @@ def _rename(tabs: Tabs) -> None:
         tabs.current.canvas.edit_text(item)
 
 
+def _worded(verb: str, changes: Sequence[Change[Any]]) -> str:
+    return f"{verb} {changes[-1].label}" if changes else verb
+
+
 MENU = Menu(
     "&Edit",
     [
@@ -158,15 +157,15 @@ MENU = Menu(
             "Undo",
             lambda tabs: tabs.current.document.history.undo(),
             [Key.Undo],
-            lambda tabs: tabs.current.document.history.canUndo(),
-            wording=lambda tabs: f"Undo {tabs.current.document.history.undoText()}".strip(),
+            lambda tabs: tabs.current.document.history.done,
+            wording=lambda tabs: _worded("Undo", tabs.current.document.history.done),
         ),
         Command(
             "Redo",
             lambda tabs: tabs.current.document.history.redo(),
             ["Ctrl+Shift+Z", "Ctrl+Y"],
-            lambda tabs: tabs.current.document.history.canRedo(),
-            wording=lambda tabs: f"Redo {tabs.current.document.history.redoText()}".strip(),
+            lambda tabs: tabs.current.document.history.undone,
+            wording=lambda tabs: _worded("Redo", tabs.current.document.history.undone),
         ),
         None,
         Command("Cut", _cut, [Key.Cut], _has_items, on_canvas=True),

@@ -19,7 +19,6 @@ from benchmarks.scale import banded
 def _peer_mpe(network, evidence) -> dict[str, str]:
     engine = gum.LazyPropagation(network)
     engine.setEvidence(evidence)
-    engine.addAllTargets()  # without this it fails on most networks
     return engine.mpe().todict(withLabels=True)
 
 
@@ -46,7 +45,7 @@ def _peer_rounds(kind, network, evidence, most: int, epsilon: float) -> float:
 
 def run(short: bool) -> None:
     heading("Other questions", "Work", "Network", "gmstudio, ms", "pyAgrum, ms", "Ratio")
-    paths, folder = networks("hepar2" if short else "hepar2 water andes"), tempfile.TemporaryDirectory()
+    paths, folder = networks("hepar2" if short else "asia hepar2 water andes"), tempfile.TemporaryDirectory()
     if not short:
         paths["generated, 500 variables"] = Path(folder.name) / "generated.bif"
         gm.save(banded(500), paths["generated, 500 variables"])

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import click
 
-from gmstudio.cli.output import json_option, print_json, print_table
+from gmstudio.cli.output import check_csv_target, json_option, print_json, print_table
 from gmstudio.formats.files import write_text
 from gmstudio.formats.registry import load_project
 from gmstudio.formats.series import decoded_lines, read_sequences
@@ -41,6 +41,7 @@ def decode(
 
     The sequence is typed, read from SEQUENCE_FILE (text, CSV or FASTA), or saved in FILE.
     """
+    check_csv_target(out, file, sequence_file)
     project = load_project(file)
     if not isinstance(hmm := project.model, HiddenMarkovModel):
         raise ModelError(f"{file} holds a {hmm.kind}, not a hidden Markov model.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gmstudio.cli.output import json_option, print_json, print_table
+from gmstudio.cli.output import check_csv_target, json_option, print_json, print_table
 from gmstudio.formats.cases import read_cases
 from gmstudio.formats.cases_scored import write_scored
 from gmstudio.formats.registry import load_project, save
@@ -69,6 +69,7 @@ def _many(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
 def learn(context: click.Context, /, file: str, as_json: bool, **asked: Any) -> None:
     """Learn from a CSV, TSV, xlsx or Parquet file of cases, or check a model against one."""
     _check_usage(context, asked)
+    check_csv_target(asked["predictions"], file, asked["model"], asked["held_out"])
     project = load_project(asked["model"]) if asked["model"] else Project()
     given = project.model if asked["model"] else None
     cases = _corrected(read_cases(file, asked["header"], asked["sheet"]), asked)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import click
@@ -95,6 +96,8 @@ def _situation(project: Project, options: dict[str, Any]) -> Scenario:
 def _answer(
     project: Project, situation: Scenario, question: str | None, options: dict[str, Any]
 ) -> answers.Answer:
+    if math.isnan(options["memory"]):
+        raise click.UsageError("--memory takes a number of gigabytes.")
     model, limit, evidence, do = (
         project.model,
         int(options["memory"] * 1e9),

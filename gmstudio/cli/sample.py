@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from gmstudio.cli.findings import do_option, parse_findings
+from gmstudio.cli.output import check_csv_target
 from gmstudio.formats.files import write_text
 from gmstudio.formats.registry import load
 from gmstudio.formats.samples import sampled_csv
@@ -20,6 +21,7 @@ from gmstudio.formats.samples import sampled_csv
 @do_option
 def sample(file: str, out: str | None, count: int, seed: int, forced: tuple[str, ...]) -> None:
     """Draw cases as CSV, to OUT or to standard output."""
+    check_csv_target(out, file)
     model = load(file)
     batches = sampled_csv(model, count, seed, parse_findings(model, forced))
     if out:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from gmstudio.formats.text import decode, line_at
 from gmstudio.model import rows
+from gmstudio.model.base import Model
 from gmstudio.model.errors import FormatError
 from gmstudio.model.factor import Factor
 from gmstudio.model.noisymax import NoisyMax
@@ -102,11 +103,7 @@ def _project(file: _File) -> Project:
     sizes = {variable.name: len(variable.states) for variable in variables}
     model = kind(variables, {table.name: _factor(table, table.rows, sizes) for table in file.tables})
     positions = {name: at for name, at in file.positions.items() if name in model.diagram.links}
-    for scenario in [Scenario("", file.evidence, file.interventions), *file.scenarios]:
-        for name, finding in scenario.evidence.items():
-            model.variable(name).likelihood(finding)
-        if scenario.interventions:
-            model.intervene(scenario.interventions)
+    _check_findings(model, [Scenario("", file.evidence, file.interventions), *file.scenarios])
     project = Project(
         model,
         positions,
@@ -135,6 +132,14 @@ def _project(file: _File) -> Project:
     return project
 
 
+def _check_findings(model: Model, scenarios: list[Scenario]) -> None:
+    for scenario in scenarios:
+        for name, finding in scenario.evidence.items():
+            model.variable(name).likelihood(finding)
+        if scenario.interventions:
+            model.intervene(scenario.interventions)
+
+
 def _factor(table: _Table, numbers: list[list[float]], sizes: dict[str, int]) -> Factor:
     if unknown := [name for name in table.scope if name not in sizes]:
         raise FormatError(f"the table of {table.name} mentions “{unknown[0]}”, which is not a variable")
@@ -150,6 +155,7 @@ def _factor(table: _Table, numbers: list[list[float]], sizes: dict[str, int]) ->
 
 def write(project: Project) -> bytes:
     model = project.model
+    _check_findings(model, [project.situation, *project.scenarios])  # never write what cannot be read
     file = _File(
         "gmstudio",
         VERSION,
@@ -166,7 +172,8 @@ def write(project: Project) -> bytes:
         lens=project.lens,
         claims=list(project.claims),
     )
-    fields = [f"{_json(key)}: {_by_line(value)}" for key, value in msgspec.to_builtins(file).items()]
+    plain = msgspec.to_builtins(file, enc_hook=lambda scalar: scalar.item())  # NumPy's strings and numbers
+    fields = [f"{_json(key)}: {_by_line(value)}" for key, value in plain.items()]
     tables = []
     for key, factor in model.factors.items():
         parts = [f'"name": {_json(key)}', f'"scope": {_json(factor.scope)}']

@@ -48,8 +48,16 @@ def _fasta(text: str) -> list[Series]:
 def _columns(path: PathLike) -> list[Series]:
     from gmstudio.formats.cases import read_cases
 
-    found = []
-    for column in read_cases(path).columns:
+    cases, found = read_cases(path), []
+    # Cases have no order, so their reader drops empty rows. Here that would shift every later step.
+    gaps = np.diff(cases.rows)
+    double_spaced = len(gaps) > 2 and (gaps == 2).all()
+    if (gaps > 1).any() and not double_spaced:
+        raise FormatError(
+            f"row {cases.rows[np.argmax(gaps > 1)] + 1} holds no observation. "
+            "Write ? there if one is missing, or delete the row"
+        )
+    for column in cases.columns:
         cells = [
             cell.replace(",", ".") if re.fullmatch(r"[+-]?\d*,\d+", cell) else cell or "?"
             for cell in column.values

@@ -11,7 +11,7 @@ from gmstudio.graph.progress import Progress, unwatched
 from gmstudio.inference.flat import Flat, flatten
 from gmstudio.inference.oneoff import relevant_factors
 from gmstudio.inference.results import Diagnosis, Estimate, spans
-from gmstudio.inference.sampling import generator, weighted_batches
+from gmstudio.inference.sampling import generator, weighted_batches, whole
 from gmstudio.model.base import Model
 from gmstudio.model.errors import ModelError
 from gmstudio.model.factor import Array, Factor
@@ -43,8 +43,7 @@ def approximate(
     """`method` is "loopy", "weighting" or "gibbs". The same seed gives the same answer."""
     if method not in METHODS:
         raise ModelError(f"There is no method “{method}”; choose {listed(METHODS, word='or')}.")
-    if samples < 1:
-        raise ModelError("The number of samples must be at least 1.")
+    samples = whole("The number of samples", samples, 1)
     evidence, rng = evidence or {}, generator(seed)
     model = model.intervene(do) if do else model
     if method == "weighting":
@@ -207,8 +206,10 @@ def _gibbs(
             if model.directed
             else "loopy belief propagation"
         )
+        plain = all(name in model.variables for name in stuck.scope)
+        table = f"the table on {listed(stuck.scope)}" if plain else "the chain of a large noisy-MAX gate"
         raise ModelError(
-            f"Gibbs sampling is unsound here: the table on {listed(stuck.scope)} has zeros, so changing one "
+            f"Gibbs sampling is unsound here: {table} has zeros, so changing one "
             f"variable at a time may never reach some possible states. Try {other}."
         )
     flat = flatten(sizes, factors)

@@ -42,6 +42,8 @@ def baum_welch(
     if isinstance(sequences, str) or len(sequences) == 0 or isinstance(sequences[0], int | float | np.number):
         raise ModelError("Training takes a list of sequences; for one, write [sequence].")
     data, rng = [encode(sequence, hmm.symbols) for sequence in sequences], generator(seed)
+    if len(data) > 1 and all(len(steps) == 1 for steps in data):
+        raise ModelError("Each of these sequences has one step. If they are one sequence, write [sequence].")
     floor = _least_deviation(data) if hmm.symbols is None else 0.0
     curves: list[list[float]] = []
     results = []

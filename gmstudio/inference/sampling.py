@@ -22,10 +22,15 @@ _BATCH_CELLS = 400_000
 MOST_CELLS = 500_000_000
 
 
+def whole(what: str, number: object, least: int) -> int:
+    """People write 1e4 for a count."""
+    if not (isinstance(number, int | float | np.integer) and number >= least and number % 1 == 0):
+        raise ModelError(f"{what} must be a whole number of at least {least}, not {number!r}.")
+    return int(number)
+
+
 def generator(seed: int) -> np.random.Generator:
-    if seed < 0:
-        raise ModelError("A seed must not be negative.")
-    return np.random.default_rng(seed)
+    return np.random.default_rng(whole("A seed", seed, 0))
 
 
 def weighted_batches(
@@ -60,8 +65,7 @@ def sample_batches(
     model: Model, count: int, seed: int, do: Mapping[str, str] | None, progress: Progress
 ) -> Iterator[States]:
     """Exact, independent cases, one row each. An undirected model is first turned into a Bayesian network."""
-    if count < 1:
-        raise ModelError("The number of cases must be at least 1.")
+    count = whole("The number of cases", count, 1)
     if count * len(model.variables) > MOST_CELLS:
         raise TooLarge(f"{count:,} cases", 4 * count * len(model.variables), 4 * MOST_CELLS)
     network, done = convert(model.intervene(do) if do else model, BayesNet, progress), 0

@@ -157,6 +157,8 @@ def convert(model: Model, kind: type[Model], progress: Progress = unwatched) -> 
     """
     if kind is type(model):
         return model
+    if not (isinstance(kind, type) and issubclass(kind, Model)):
+        raise ModelError(f"Convert to the class BayesNet, MarkovNet or FactorGraph, not to {kind!r}.")
     factors = list(model.factors.values())
     if not kind.directed:
         _check_sizes(model, model.scopes)

@@ -41,7 +41,7 @@ class NoisyMax(Factor):
             )
         parts = [Factor([parent, scope[-1]], link).values for parent, link in zip(scope, links, strict=False)]
         leak = Factor(scope[-1:], leak).values
-        levels = tuple(range(len(leak)) if levels is None else levels)
+        levels = tuple(range(len(leak)) if levels is None else map(int, levels))
         if any(part.shape[1] != len(leak) for part in parts) or sorted(levels) != list(range(len(leak))):
             raise ModelError(
                 f"Every row of the noisy-MAX table of {scope[-1]}, and its levels, must cover its {len(leak)} states."
@@ -135,6 +135,16 @@ class NoisyMax(Factor):
             else:
                 kept[parent] = link
         return NoisyMax([*kept, self.scope[-1]], kept.values(), leak, self.levels)
+
+    def cut_to(self, states: Mapping[str, int]) -> Factor:
+        """A fixed parent's effect joins the leak."""
+        if self.scope[-1] in states:
+            return super().cut_to(states)
+        links = [
+            link[[states[parent]]] if parent in states else link
+            for parent, link in zip(self.scope, self.links, strict=False)
+        ]
+        return NoisyMax(self.scope, links, self.leak, self.levels).averaged_out(*states)
 
     def with_states(self, name: str, sources: Sequence[int | None]) -> NoisyMax:
         """A new state of a parent has no effect; a new state of the child is its strongest, and is never caused."""

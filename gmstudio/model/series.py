@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,7 @@ Encoded = NDArray[np.intp] | NDArray[np.float64]
 """Symbol indices with -1 for missing, or numbers with NaN for missing."""
 
 MISSING = {"", "?", "na", "nan", "n/a", "-", "."}
+_EMPTY_CELLS = re.compile(r"([,;])(?:[ \t]*\1)+[ \t]*(\S?)")
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,16 @@ class UnknownSymbol(ModelError):
     pass
 
 
+def _as_missing(run: re.Match[str]) -> str:
+    """An empty cell between two observations is a step, as in `yes,,no`. At the end of a line it is padding."""
+    gap, after = run.groups()
+    return f"{gap} ?" * (run[0].count(gap) - 1) + f"{gap} {after}" if after else run[0]
+
+
 def words_of(text: str, symbols: Sequence[str] | None) -> list[str]:
     """Split at spaces, commas and semicolons. One-letter symbols may also be run together, as in ACGT."""
+    if not {",", ";", "?"}.intersection("".join(symbols or ())):
+        text = _EMPTY_CELLS.sub(_as_missing, text)
     if symbols is None:
         words = text.replace(";", " ").split()
         decimal_commas = (
@@ -76,6 +85,8 @@ def encode(observations: Observations, symbols: Sequence[str] | None) -> Encoded
     items = words_of(observations, symbols) if isinstance(observations, str) else observations
     if len(items) == 0:
         raise ModelError("The sequence is empty.")
+    if isinstance(items, np.ma.MaskedArray):
+        items = items.ravel().tolist() if items.size == len(items) else items.data
     if isinstance(items, np.ndarray) and items.dtype.kind in "iuf":
         if items.size != len(items):
             raise ModelError(f"A sequence has one observation a step, not shape {items.shape}.")
@@ -94,12 +105,26 @@ def encode(observations: Observations, symbols: Sequence[str] | None) -> Encoded
         codes = {cell: read(cell) for cell in set(cells)}
     except TypeError:
         raise ModelError("A sequence has one symbol or number a step.") from None
+    if symbols is not None:
+        _check_numerals(codes, symbols, isinstance(observations, np.ndarray))
     if None in codes.values():
         step, cell = next((step, cell) for step, cell in enumerate(cells, 1) if codes[cell] is None)
         wanted = "a finite number" if symbols is None else f"one of the symbols {listed(symbols, 12, 'or')}"
         raise UnknownSymbol(f"At position {step:,}, “{str(cell)[:40]}” is not {wanted}.")
     values = list(map(codes.__getitem__, cells))
     return np.array(values, np.float64) if symbols is None else np.array(values, np.intp)
+
+
+def _check_numerals(codes: Mapping[object, object], symbols: Sequence[str], as_array: bool) -> None:
+    """With a die's symbols, the number 1 could be the face “1” or the index of the face “2”."""
+    for cell, code in codes.items():
+        if not isinstance(cell, int | float | np.number) or (face := f"{cell:g}") not in symbols:
+            continue
+        if code is None or (not as_array and code != symbols.index(face)):
+            raise ModelError(
+                f"The number {face} could be a symbol or an index. Give symbols as text, "
+                "or indices from 0 as a NumPy array."
+            )
 
 
 def _number(cell: object) -> float | None:

@@ -35,7 +35,8 @@ class Window(QMainWindow):
         self.tabs.file_failed.connect(self._file_failed)
         self.tabs.add(Project(), placeholder=True)
         self.safety = Safety(self.tabs, self.banner)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
+        frame = QSize(16, 48)  # room for the title bar, whose size is unknown until the window is shown
+        self.resize((self.screen().availableSize() - frame).boundedTo(QSize(1400, 860)))
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
 

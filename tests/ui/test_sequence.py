@@ -36,6 +36,16 @@ def test_the_impossible_path_is_flagged(user):
     assert "Stepwise: an impossible path" in user.sees() and "first at step 2" in user.sees()
 
 
+def test_notes_stay_wherever_the_states_are(user):
+    user.menu("New hidden Markov model")
+    user.settle()
+    user.context_menu(QPoint(30, 500), "Add note")
+    user.type("two regimes\n")
+    user.click("S2")
+    user.keys("Del")
+    assert user.model.states == ("S1",) and 0 in user.canvas.scene.areas
+
+
 def test_a_model_from_nothing(user):
     user.menu("New hidden Markov model")
     user.settle()

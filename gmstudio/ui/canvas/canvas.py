@@ -83,7 +83,11 @@ class Canvas(GraphView):
             or old[0].variables is not model.variables
         ):
             old = self._shapes = model, self.cards, shapes.model_shapes(model, self.cards)
-        notes = {i: note for i, note in enumerate(project.notes) if not self._narrow or self._stays(note)}
+        notes = {
+            i: note
+            for i, note in enumerate(project.notes)
+            if not self._narrow or model.sequential or self._stays(note)
+        }
         outlines: dict[Item, shapes.Shape] = {index: shapes.note(note.text) for index, note in notes.items()}
         centres: dict[Item, Point] = {
             i: (note.position[0] * self.squeeze, note.position[1]) for i, note in notes.items()

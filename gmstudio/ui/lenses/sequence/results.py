@@ -86,7 +86,7 @@ class ResultsSection(Section):
         def likeliest(names: tuple[str, ...], shares: np.ndarray) -> str:
             return ", ".join(
                 f"{names[i]} ({percent(min(shares[i], 1))})" for i in np.argsort(-shares, kind="stable")[:4]
-            )
+            ) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
         seen = (
             likeliest(hmm.symbols, states @ hmm.emission)

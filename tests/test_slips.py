@@ -72,6 +72,13 @@ def test_what_could_not_be_opened_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_arguments_of_the_wrong_kind():
+    with pytest.raises(gm.Error, match="needs a model"):
+        gm.Engine(gm.Project(coin()))
+    with pytest.raises(gm.Error, match="class BayesNet"):
+        gm.convert(coin(), "markov")
+
+
 def test_counts_may_be_whole_floats():
     assert len(gm.sample(coin(), 1e2)) == 100
     for count, seed in ((2.5, 0), (3, np.random.default_rng(0)), (float("nan"), 0)):

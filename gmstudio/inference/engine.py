@@ -30,6 +30,8 @@ class Engine:
     def __init__(
         self, model: Model, memory_limit: int = MEMORY_LIMIT, progress: Progress = unwatched
     ) -> None:
+        if not isinstance(model, Model):
+            raise ModelError(f"An engine needs a model, as `load` returns, not a {type(model).__name__}.")
         self.model, self.memory_limit = model, memory_limit
         # Each variable has a probe, which carries its finding in and its belief out.
         probes = [(name,) for name in model.variables]

@@ -91,9 +91,9 @@ class Graph:
     def in_order(self, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(names, key=self.position.__getitem__))
 
-    def known(self, names: str | Iterable[str]) -> tuple[str, ...]:
+    def known(self, names: str | Iterable[str] | None) -> tuple[str, ...]:
         """One name or several, checked and without repeats."""
-        names = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
+        names = tuple(dict.fromkeys([names] if isinstance(names, str) else () if names is None else names))
         for name in names:
             if name in self.position:
                 continue

@@ -70,10 +70,11 @@ def test_a_model_from_nothing(user):
     assert user.model == gm.HiddenMarkovModel()
 
 
-def test_unrolling_gives_the_same_beliefs(user):
+@pytest.mark.parametrize("way", ["press", "menu"])
+def test_unrolling_gives_the_same_beliefs(user, way):
     user.open("umbrella")
     user.in_next_dialog(lambda dialog: dialog.accept())
-    user.press("Unroll…")
+    getattr(user, way)("Unroll…")
     assert user.belief("Z3", "rain") == approx(0.307484, abs=1e-6)
 
 

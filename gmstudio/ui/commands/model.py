@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from gmstudio.model import edits
 from gmstudio.model.bayesnet import BayesNet
+from gmstudio.model.hmm import HiddenMarkovModel
 from gmstudio.model.project import Point, Project
 from gmstudio.model.structure import Edge
 from gmstudio.session.document import Selection
@@ -15,11 +16,22 @@ from gmstudio.session.placing import arranged
 from gmstudio.ui.canvas import shapes
 from gmstudio.ui.canvas.scene import Item
 from gmstudio.ui.commands.command import Command, Menu
+from gmstudio.ui.lenses.sequence.lens import SequenceLens
 from gmstudio.ui.tabs import Tabs
 
 
 def _items(tabs: Tabs) -> list[Item]:
     return tabs.current.canvas.selected_items()
+
+
+def _can_unroll(tabs: Tabs) -> bool:
+    model = tabs.current.bench.model
+    return isinstance(model, HiddenMarkovModel) and model.symbols is not None
+
+
+def _unroll(tabs: Tabs) -> None:
+    if isinstance(lens := tabs.current.lens, SequenceLens):
+        lens.setup.unroll()
 
 
 def _connect(tabs: Tabs) -> None:
@@ -154,6 +166,7 @@ MENU = Menu(
             selected_arrow,
             on_canvas=True,
         ),
+        Command("Unroll…", _unroll, enabled=_can_unroll),
         None,
         Command("Arrange", _arrange, ["Ctrl+Shift+A"], lambda tabs: tabs.current.bench.model.diagram.nodes),
         Menu(

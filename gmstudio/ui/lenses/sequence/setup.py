@@ -44,7 +44,7 @@ class SetupSection(Section):
         self.kinds.show_chips([
             Chip("Symbols", partial(set_symbols, bench, hmm.symbols or ("a", "b")), checked=hmm.symbols is not None),
             Chip("Gaussian numbers", partial(set_symbols, bench, None), checked=hmm.symbols is None),
-            Chip("Unroll…", self._unroll, hint="A Bayesian network, in a new tab", enabled=hmm.symbols is not None),
+            Chip("Unroll…", self.unroll, hint="A Bayesian network, in a new tab", enabled=hmm.symbols is not None),
         ])  # fmt: skip
         self.symbols.setVisible(hmm.symbols is not None)
         if not self.symbols.isModified():
@@ -60,7 +60,7 @@ class SetupSection(Section):
             )
             self.refresh()
 
-    def _unroll(self) -> None:
+    def unroll(self) -> None:
         hmm, seen = hmm_of(self.bench), self._seen()
         known = [] if seen is None else seen[:MOST_UNROLLED].tolist()
         steps, confirmed = QInputDialog.getInt(

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
@@ -5,6 +7,7 @@ from pytest import approx
 
 import gmstudio as gm
 from gmstudio.model.structure import line
+from gmstudio.ui.canvas.paint import label_boxes
 from gmstudio.ui.lenses.junction.picture import FILL, MORAL
 from tests.models import dag
 from tests.ui.user import LEFT
@@ -18,6 +21,19 @@ def show(user, what):
 
 def clique(user, *names):
     return str(user.lens.moment.tree.cliques.index(set(names)))
+
+
+def test_no_label_of_the_chest_clinic_covers_anything(user):
+    show(user, "chest-clinic")
+    user.keys("Home")
+    most = 0
+    for _ in user.lens.moment.tree.steps:
+        scene = user.lens.view.scene
+        boxes = list(label_boxes(scene, range(len(scene.edges))).values())
+        assert not any(a.intersects(b) for a, b in combinations([*boxes, *scene.areas.values()], 2))
+        most = max(most, len(boxes))
+        user.keys("Right")
+    assert most == 10
 
 
 def test_the_chest_clinic_at_a_glance(user):

@@ -79,6 +79,11 @@ def test_arguments_of_the_wrong_kind():
         gm.convert(coin(), "markov")
 
 
+def test_fractional_levels_are_refused():
+    with pytest.raises(gm.Error, match="its levels"):
+        gm.NoisyMax("A", [], [0.5, 0.5], levels=[0.5, 1])
+
+
 def test_counts_may_be_whole_floats():
     assert len(gm.sample(coin(), 1e2)) == 100
     for count, seed in ((2.5, 0), (3, np.random.default_rng(0)), (float("nan"), 0)):

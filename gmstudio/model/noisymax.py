@@ -41,12 +41,12 @@ class NoisyMax(Factor):
             )
         parts = [Factor([parent, scope[-1]], link).values for parent, link in zip(scope, links, strict=False)]
         leak = Factor(scope[-1:], leak).values
-        levels = tuple(range(len(leak)) if levels is None else map(int, levels))
+        levels = tuple(range(len(leak)) if levels is None else levels)
         if any(part.shape[1] != len(leak) for part in parts) or sorted(levels) != list(range(len(leak))):
             raise ModelError(
                 f"Every row of the noisy-MAX table of {scope[-1]}, and its levels, must cover its {len(leak)} states."
             )
-        vars(self).update(scope=scope, links=tuple(parts), leak=leak, levels=levels)
+        vars(self).update(scope=scope, links=tuple(parts), leak=leak, levels=tuple(map(int, levels)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, NoisyMax):

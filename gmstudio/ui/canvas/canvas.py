@@ -84,9 +84,7 @@ class Canvas(GraphView):
         ):
             old = self._shapes = model, self.cards, shapes.model_shapes(model, self.cards)
         notes = {
-            i: note
-            for i, note in enumerate(project.notes)
-            if not self._narrow or model.sequential or self._stays(note)
+            i: note for i, note in enumerate(project.notes) if self.shows_every_note or self._stays(note)
         }
         outlines: dict[Item, shapes.Shape] = {index: shapes.note(note.text) for index, note in notes.items()}
         centres: dict[Item, Point] = {
@@ -96,6 +94,11 @@ class Canvas(GraphView):
         centres.update((name, (x * self.squeeze, y)) for name, (x, y) in project.positions.items())
         self.scene.set_picture(outlines, centres, model.diagram.edges)
         self.update()
+
+    @property
+    def shows_every_note(self) -> bool:
+        """A hidden Markov model is always drawn narrow, so its notes have nowhere else to be seen."""
+        return not self._narrow or self.document.project.model.sequential
 
     def _stays(self, note: Note) -> bool:
         """A narrow picture has room only for the notes that stand squarely above or below the graph."""

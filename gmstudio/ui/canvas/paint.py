@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
@@ -20,7 +20,6 @@ FULL_DETAIL, NAMES = 0.55, 0.2
 """The zoom from which states, and names, are drawn."""
 
 _CROWD, _MOST_TAGS = 150, 40
-_SLIDES = (0.6, 0.4, 0.68, 0.32, 0.76, 0.24)
 _NOTE = NodeLook("given_wash", "given_soft")
 
 
@@ -175,30 +174,11 @@ def _stroke(painter: QPainter, ways: Sequence[Route]) -> None:
             painter.drawPath(way.path())
 
 
-def label_boxes(scene: Scene, edges: Iterable[int]) -> dict[int, QRectF]:
-    """The label of a curve slides along it, if it has to, to clear the nodes and the other labels."""
-    ways = {i: scene.route(scene.edges[i], scene.looks[i].plain) for i in edges if scene.looks[i].label}
-    boxes: dict[int, QRectF] = {}
-
-    def is_clear(box: QRectF) -> bool:
-        return not (scene.items_in(box) or any(map(box.intersects, boxes.values())))
-
-    for index, way in sorted(ways.items(), key=lambda pair: bool(pair[1].control)):
-        look = scene.looks[index]
-        box = theme.metrics(12).boundingRect(QRectF(), CENTRE, look.label).adjusted(-7, -3, 7, 3)
-        box.moveCenter(way.label_point(look.label_low))
-        if way.control and len(ways) <= _MOST_TAGS and not is_clear(box):
-            slid = (box.translated(way.path().pointAtPercent(share) - box.center()) for share in _SLIDES)
-            box = next(filter(is_clear, slid), box)
-        boxes[index] = box
-    return boxes
-
-
 def _paint_labels(painter: QPainter, scene: Scene, colours: Theme, edges: list[int]) -> None:
     painter.setFont(theme.font(12))
     painter.setBrush(colours["surface"])
-    for index, box in label_boxes(scene, edges).items():
-        look = scene.looks[index]
+    for index in (index for index in edges if scene.looks[index].label):
+        look, box = scene.looks[index], scene.label_box(index)
         painter.setPen(pen(colours, look.tone if look.width > 1.5 else "border", 1.2))
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(colours["text" if look.dash == "solid" else "muted"])

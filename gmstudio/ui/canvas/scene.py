@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPath
 
 from gmstudio.model.factor import Array
 from gmstudio.model.project import Point
 from gmstudio.model.structure import Edge
+from gmstudio.ui import theme
 from gmstudio.ui.canvas import routes
 from gmstudio.ui.canvas.overlay import EdgeLook, Hull, NodeLook, Overlay
 from gmstudio.ui.canvas.routes import Route
@@ -21,6 +22,7 @@ Item = str | int
 
 _MOST_TO_STEER = 60
 """Edges are bent round nodes in pictures of up to this many nodes."""
+_SLIDES = (0.6, 0.4, 0.68, 0.32, 0.76, 0.24)
 
 
 class Scene:
@@ -41,6 +43,7 @@ class Scene:
         self._routes: dict[tuple[Edge, bool], Route] = {}
         self._hulls: dict[frozenset[str], QPainterPath] = {}
         self._twins: set[Edge] = set()
+        self._labels: dict[int, QRectF] = {}
 
     def set_picture(
         self, shapes: Mapping[Item, Shape], centres: Mapping[Item, Point], edges: Sequence[Edge]
@@ -78,6 +81,7 @@ class Scene:
             corners.append((x - width / 2, y - height / 2, x + width / 2, y + height / 2))
         self._bounds[[self._place[item] for item in centres]] = corners
         self._hulls.clear()
+        self._labels = {}
         stay = {} if self._steering else self._routes
         self._routes = {
             key: way for key, way in stay.items() if key[0][0] not in centres and key[0][1] not in centres
@@ -99,7 +103,7 @@ class Scene:
             and edge.a not in overlay.hidden
             and edge.b not in overlay.hidden
         }
-        self.edges, self.looks = list(shown), list(shown.values())
+        self.edges, self.looks, self._labels = list(shown), list(shown.values()), {}
         self._ends = np.array([(place[edge.a], place[edge.b]) for edge in shown], np.intp).reshape(-1, 2)
         # Of an arrow and a line, the line gives way. Of two opposite arrows, each keeps to its own side.
         _, first, pair = np.unique(
@@ -129,6 +133,39 @@ class Scene:
                 self.shapes[edge.a], a, self.shapes[edge.b], b, bend, heads
             )
         return found
+
+    def label_box(self, index: int) -> QRectF:
+        """Where an edge's label is painted, and can be clicked."""
+        if not self._steering:
+            return self._usual_label_box(index)
+        self._labels = self._labels or self._placed_labels()
+        return self._labels[index]
+
+    def _usual_label_box(self, index: int) -> QRectF:
+        look = self.looks[index]
+        box = (
+            theme.metrics(12)
+            .boundingRect(QRectF(), Qt.AlignmentFlag.AlignCenter, look.label)
+            .adjusted(-7, -3, 7, 3)
+        )
+        box.moveCenter(self.route(self.edges[index], look.plain).label_point(look.label_low))
+        return box
+
+    def _placed_labels(self) -> dict[int, QRectF]:
+        """The label of a curve slides along it, if it has to, to clear the nodes and the other labels."""
+        ways = {i: self.route(self.edges[i], look.plain) for i, look in enumerate(self.looks) if look.label}
+        boxes: dict[int, QRectF] = {}
+
+        def is_clear(box: QRectF) -> bool:
+            return not (self.items_in(box) or any(map(box.intersects, boxes.values())))
+
+        for index, way in sorted(ways.items(), key=lambda pair: bool(pair[1].control)):
+            box = self._usual_label_box(index)
+            if way.control and not is_clear(box):
+                slid = (box.translated(way.path().pointAtPercent(share) - box.center()) for share in _SLIDES)
+                box = next(filter(is_clear, slid), box)
+            boxes[index] = box
+        return boxes
 
     def hull(self, hull: Hull) -> QPainterPath:
         if hull.members not in self._hulls:
@@ -175,10 +212,7 @@ class Scene:
         target, best = np.array([point.x(), point.y()]), None
         for index in self.edges_in(QRectF(point, point).adjusted(-reach, -reach, reach, reach)):
             way = self.route(self.edges[index], self.looks[index].plain)
-            if (
-                self.looks[index].label
-                and (way.label_point(self.looks[index].label_low) - point).manhattanLength() < 26
-            ):
+            if self.looks[index].label and (self.label_box(index).center() - point).manhattanLength() < 26:
                 return self.edges[index]
             corners = way.path().toSubpathPolygons()[0].toList() if way.control else [way.start, way.end]
             points = np.array([(corner.x(), corner.y()) for corner in corners])

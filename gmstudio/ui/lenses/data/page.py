@@ -110,12 +110,10 @@ class Choices(QComboBox):
 def whole_number(value: int, least: int, most: int, least_means: str = "") -> QSpinBox:
     box = QSpinBox(minimum=least, maximum=most, value=value)
     box.setSpecialValueText(least_means)
-    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     return box
 
 
 def real_number(value: float, least: float, most: float, decimals: int) -> QDoubleSpinBox:
     box = QDoubleSpinBox(decimals=decimals, minimum=least, maximum=most, value=value)
-    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     box.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
     return box

@@ -29,7 +29,6 @@ class ResultsSection(Section):
         )
         self.analysis: Analysis | None = None
         self.ahead.setAccessibleName("Steps ahead")
-        self.ahead.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.ahead.valueChanged.connect(self._predict)
         export = button("Export every step as CSV…", self._export, "link")
         super().__init__(

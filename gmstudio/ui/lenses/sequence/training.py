@@ -32,7 +32,6 @@ class TrainingSection(Section):
         super().__init__("Train (Baum-Welch)", options, self.buttons, self.plot, self.note)
         for box, name in ((self.restarts, "Restarts"), (self.seed, "Seed")):
             box.setAccessibleName(name)
-            box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.plot.hide()
         self._lane, self._latest = bench.worker["training"], list[list[list[float]]]()
         self._timer = QTimer(self, interval=100)

@@ -152,7 +152,7 @@ class Scene:
         return box
 
     def _placed_labels(self) -> dict[int, QRectF]:
-        """The label of a curve slides along it, if it has to, to clear the nodes and the other labels."""
+        """A label slides along its edge, if it has to, to clear the nodes and the other labels."""
         ways = {i: self.route(self.edges[i], look.plain) for i, look in enumerate(self.looks) if look.label}
         boxes: dict[int, QRectF] = {}
 
@@ -161,7 +161,7 @@ class Scene:
 
         for index, way in sorted(ways.items(), key=lambda pair: bool(pair[1].control)):
             box = self._usual_label_box(index)
-            if way.control and not is_clear(box):
+            if not is_clear(box):
                 slid = (box.translated(way.path().pointAtPercent(share) - box.center()) for share in _SLIDES)
                 box = next(filter(is_clear, slid), box)
             boxes[index] = box
